@@ -1,0 +1,14 @@
+//! Settings and their precedence, endpoints, and the proxy.
+
+mod endpoint;
+mod paths;
+mod service;
+mod settings;
+
+pub use endpoint::*;
+pub use paths::*;
+pub use service::*;
+pub use settings::*;
+
+/// The host's environment, as it was when the plugin loaded. The core never reads the process's own.
+pub type Env = std::collections::HashMap<String, String>;

@@ -1,0 +1,14 @@
+//! The engine of dsh-council.
+//!
+//! A request becomes a *run*: a graph of *tasks*, each tried in fenced *attempts* by *members*. [`board`] decides
+//! what happens next and [`flow`] what is said; neither does any I/O. [`engine`] commits their decisions to the
+//! [`store`] and only then acts on them. Everything the DSH host does for us goes through [`ports`].
+
+#[macro_use]
+pub mod model;
+
+pub mod config;
+pub mod engine;
+pub mod member;
+pub mod ports;
+pub mod process;

@@ -1,0 +1,95 @@
+//! What goes into one attempt and what comes out, the same for every kind.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde_json::Value;
+
+use crate::config::Endpoint;
+use crate::model::{ConversationId, Kind, SessionId, Text, ToolState, Usage};
+use crate::ports::Access;
+
+#[derive(Clone, Debug)]
+pub struct Job {
+    pub kind: Kind,
+    /// The member's name, for the host's list of subagents.
+    pub label: String,
+    pub session: SessionId,
+    /// Absent: the agent's own default.
+    pub model: Option<String>,
+    /// The host provider of a `deepseek` member. Absent: the session's.
+    pub provider: Option<String>,
+    /// Absent: the user's own CLI login.
+    pub endpoint: Option<Endpoint>,
+    /// The `CODEX_HOME` that holds the user's own login, where it is not the usual one.
+    pub login_home: Option<PathBuf>,
+    /// Already known to be up.
+    pub proxy: Option<String>,
+    /// The role's standing instructions.
+    pub persona: String,
+    pub prompt: String,
+    /// Pictures the member must see. For an `image` member they are references to draw from.
+    pub images: Vec<PathBuf>,
+    /// The JSON schema of the answer. It is a request: the caller validates what comes back.
+    pub schema: Option<Value>,
+    /// An existing, canonical directory. Under `workspace-write` nothing else can be written, nor can its `.git`.
+    pub dir: PathBuf,
+    pub access: Access,
+    /// The conversation to continue. Absent: a new one.
+    pub conversation: Option<ConversationId>,
+    pub limits: Limits,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    /// The longest time without real progress. An `image` member shows none, so it has only its deadline.
+    pub idle: Duration,
+    pub hard: Option<Duration>,
+    /// For a review or an image request.
+    pub deadline: Option<Duration>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Answer {
+    pub text: String,
+    pub structured: Option<Value>,
+    /// A generated picture, saved under [`crate::config::Paths::images`].
+    pub image: Option<PathBuf>,
+}
+
+/// What a member does while it works. No vendor's format gets past its adapter.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Activity {
+    /// Waiting for a place among the host's subagents. No clock runs until `Started`.
+    Queued,
+    Started,
+    /// Reported as soon as it is known, so that a retry can continue it.
+    Conversation(ConversationId),
+    Text(String),
+    /// What follows is a new message.
+    Break,
+    /// Progress with nothing to show: reasoning, a tool's arguments or output.
+    Progress,
+    ToolStarted {
+        id: String,
+        name: String,
+        detail: String,
+    },
+    ToolEnded {
+        id: String,
+        state: ToolState,
+    },
+    /// The member wrote this file with a file tool.
+    Wrote(PathBuf),
+    /// The member was refused something, described for its reviewers.
+    Denied(String),
+    /// The agent repeats a failed model request. That is not progress.
+    Retrying(String),
+    /// To be added to what this attempt reported before.
+    Usage(Usage),
+    /// Something the user should know, such as a cut or a fallback.
+    Note(Text),
+}
+
+/// Receives activity in order. It is called on the attempt's own task and does not block.
+pub type Sink<'a> = &'a (dyn Fn(Activity) + Send + Sync);

@@ -1,0 +1,204 @@
+//! What the page shows of a run, and how changes to it travel.
+
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use super::{Acceptance, AttemptId, GroupId, MemberId, Millis, Mode, RunId, RunStatus, SessionId, Step, TaskId};
+use super::{Text, Usage, Verdict};
+
+/// A member as it was when it spoke. The roster may have changed since.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(export)]
+pub struct Author {
+    pub id: MemberId,
+    pub name: String,
+    /// A member kind, or `unknown` for a name that matched nobody.
+    pub kind: String,
+    pub model: Option<String>,
+    pub provider: Option<String>,
+    pub role: Option<String>,
+    pub color: Option<String>,
+    pub avatar: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(export)]
+pub struct RunView {
+    pub run_id: RunId,
+    pub session_id: SessionId,
+    pub group_id: GroupId,
+    /// The round's number in its session, from 1.
+    pub number: u64,
+    /// The host's id of the tool call that started the run.
+    pub tool_call_id: Option<String>,
+    /// The host's turn that started the run.
+    pub turn: Option<u64>,
+    pub request: String,
+    pub status: RunStatus,
+    pub started_at: Millis,
+    pub ended_at: Option<Millis>,
+    /// Set when the run has ended.
+    pub acceptance_status: Option<Acceptance>,
+    /// Whether the user stopped it.
+    pub cancelled: bool,
+    pub usage: Usage,
+    /// Staffing, missing tools, a failed plan: lines for the chat that belong to no member.
+    pub notes: Vec<Text>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(tag = "type", rename_all = "lowercase")]
+#[ts(export)]
+pub enum Stage {
+    /// Waiting for the tasks it comes after.
+    Blocked,
+    /// Waiting for a free place.
+    Queued {
+        step: Step,
+    },
+    /// The record of `attempt` says who is on it and how it goes.
+    Active {
+        step: Step,
+        attempt: AttemptId,
+    },
+    Ended {
+        acceptance: Acceptance,
+        error: Option<Text>,
+    },
+    Interrupted,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(export)]
+pub struct TaskView {
+    pub run_id: RunId,
+    pub id: TaskId,
+    /// Whether this is the commander's planning, which comes before the graph and is not a node of it.
+    pub planning: bool,
+    pub key: String,
+    pub task: String,
+    pub member: Author,
+    pub after: Vec<TaskId>,
+    pub stage: Stage,
+    /// When it entered this stage.
+    pub since: Millis,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(tag = "type", rename_all = "lowercase")]
+#[ts(export)]
+pub enum RecordState {
+    /// Waiting for a place among the host's subagents.
+    Queued,
+    Running,
+    /// The member's agent is repeating a failed model request.
+    Retrying {
+        reason: String,
+    },
+    Done,
+    Failed {
+        error: Text,
+    },
+    Stopped,
+    Interrupted,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "lowercase")]
+#[ts(export)]
+pub enum ToolState {
+    Running,
+    Ok,
+    Failed,
+    Denied,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[ts(export)]
+pub struct ToolUse {
+    pub id: String,
+    pub name: String,
+    /// The command or path, on one line.
+    pub detail: String,
+    pub state: ToolState,
+}
+
+/// One bubble of the chat: what a member said and did in one attempt.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(export, rename = "ChatRecord")]
+pub struct Record {
+    pub run_id: RunId,
+    /// Also the bubble's place in its run.
+    pub attempt: AttemptId,
+    /// Absent in history imported from the JavaScript plugin.
+    pub task: Option<TaskId>,
+    pub author: Author,
+    pub step: Step,
+    /// Whether this repeats an attempt that failed or could not be read.
+    pub again: bool,
+    pub state: RecordState,
+    pub started_at: Millis,
+    /// The last real progress. Silence is counted from here.
+    pub active_at: Millis,
+    pub ended_at: Option<Millis>,
+    /// Markdown.
+    pub text: String,
+    /// Whether `text` or `tools` leaves something out for its size.
+    pub cut: bool,
+    pub tools: Vec<ToolUse>,
+    pub notes: Vec<Text>,
+    pub verdict: Option<Verdict>,
+    /// The URL of a generated image.
+    pub image: Option<String>,
+    /// Absolute paths of files that the member wrote or named, each served by `GET /file`.
+    pub files: Vec<String>,
+    pub usage: Usage,
+}
+
+/// What a running record gained since it was last sent.
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(export)]
+pub struct Delta {
+    pub run_id: RunId,
+    pub attempt: AttemptId,
+    /// To be appended.
+    pub text: String,
+    /// Each replaces the tool use with its id, or else is appended.
+    pub tools: Vec<ToolUse>,
+    pub active_at: Millis,
+    pub usage: Usage,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(export)]
+pub struct SessionView {
+    pub session_id: SessionId,
+    pub mode: Mode,
+    /// In solo mode, the group that the session would get back.
+    pub group_id: Option<GroupId>,
+}
+
+/// One event of `GET /events`, or the reply of `GET /chat`.
+///
+/// Runs, tasks and records replace those with the same ids; deltas apply after that.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(export)]
+pub struct Batch {
+    /// Forget everything: this batch holds the session's newest runs, whole.
+    pub reset: bool,
+    /// The roster, a setting or the session's mode changed, so `GET /state` has news.
+    pub state_changed: bool,
+    /// The server's clock, for durations.
+    pub now: Millis,
+    pub runs: Vec<RunView>,
+    pub tasks: Vec<TaskView>,
+    pub records: Vec<Record>,
+    pub deltas: Vec<Delta>,
+}

@@ -1,0 +1,69 @@
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use super::Text;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// A refused or failed call. A refused call has changed nothing.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS, thiserror::Error)]
+#[error("{}", text.en)]
+#[ts(export, rename = "CallError")]
+pub struct Error {
+    pub code: Code,
+    pub text: Text,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+#[ts(export)]
+pub enum Code {
+    BadArgs,
+    NotFound,
+    Conflict,
+    /// The run belongs to another DSH process on the same home.
+    NotOwner,
+    TooLarge,
+    /// A state file cannot be read. It is left as it is.
+    StateDamaged,
+    Storage,
+    /// The DSH host refused or failed a request of ours.
+    Host,
+    /// The run ended without acceptance and `failOnRejectedAcceptance` is on.
+    NotAccepted,
+    Closed,
+    Internal,
+}
+
+impl Code {
+    pub fn http_status(self) -> u16 {
+        match self {
+            Self::BadArgs => 400,
+            Self::NotFound => 404,
+            Self::Conflict | Self::NotOwner | Self::NotAccepted => 409,
+            Self::TooLarge => 413,
+            Self::StateDamaged | Self::Storage | Self::Host | Self::Internal => 500,
+            Self::Closed => 503,
+        }
+    }
+}
+
+/// `error!(NotFound, "找不到 {id}", "{id} was not found")`
+#[macro_export]
+macro_rules! error {
+    ($code:ident, $zh:literal, $en:literal $(,)?) => {
+        $crate::model::Error { code: $crate::model::Code::$code, text: $crate::text!($zh, $en) }
+    };
+}
+
+/// Reads data from outside, and names the field that is wrong.
+pub fn decode<T: serde::de::DeserializeOwned>(value: serde_json::Value) -> Result<T> {
+    serde_path_to_error::deserialize(value)
+        .map_err(|cause| error!(BadArgs, "内容有误：{cause}", "Invalid input: {cause}"))
+}
+
+impl From<serde_json::Error> for Error {
+    fn from(cause: serde_json::Error) -> Self {
+        error!(Internal, "JSON 转换失败：{cause}", "JSON conversion failed: {cause}")
+    }
+}

@@ -1,0 +1,28 @@
+//! The product's words as plain data.
+
+#[macro_use]
+mod text;
+
+mod chat;
+mod edit;
+#[macro_use]
+mod error;
+mod ids;
+mod roster;
+#[macro_use]
+mod run;
+
+pub use chat::*;
+pub use edit::*;
+pub use error::*;
+pub use ids::*;
+pub use roster::*;
+pub use run::*;
+pub use text::*;
+
+/// Milliseconds since the Unix epoch.
+pub type Millis = u64;
+
+pub fn now() -> Millis {
+    std::time::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_millis() as Millis)
+}

@@ -1,0 +1,7 @@
+//! How the core calls out to the DSH host: requests and replies over a channel that `js/host` serves.
+
+mod link;
+mod request;
+
+pub use link::*;
+pub use request::*;

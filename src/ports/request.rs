@@ -1,0 +1,73 @@
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use crate::model::SessionId;
+
+/// What the core asks of the host. Each case names its reply.
+#[derive(Debug, Serialize, TS)]
+#[serde(tag = "type", rename_all = "camelCase", rename_all_fields = "camelCase")]
+#[ts(export)]
+pub enum HostRequest {
+    /// Loads the session if need be. Reply: [`HostSession`], or `null` if there is no such session.
+    Session { session_id: SessionId },
+    /// Reply: the value stored in the host's credentials, or `null`.
+    Secret { name: String },
+    /// Stores a credential, or removes it when `value` is `null`. Reply: `null`.
+    StoreSecret { name: String, value: Option<String> },
+    /// Reply: [`HostProvider`]`[]`.
+    Providers,
+    /// Reply: [`ProviderEndpoint`], or `null` if there is no such provider.
+    ProviderEndpoint { provider: String },
+    /// Reply: [`Wallet`]`[]` of the DeepSeek account, or `null` if nobody is signed in.
+    Balance,
+    /// Makes a directory one of the host's workspaces. Reply: `null`.
+    RegisterWorkspace { path: PathBuf },
+    /// Starts a turn of the session's own agent. Reply: `null`.
+    Wake { session_id: SessionId, summary: String, text: String },
+}
+
+/// A session's permission mode.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "kebab-case")]
+#[ts(export)]
+pub enum Access {
+    ReadOnly,
+    WorkspaceWrite,
+    DangerFullAccess,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+#[ts(export)]
+pub struct HostSession {
+    pub workspace: PathBuf,
+    pub access: Access,
+    /// The provider and model that the session's own agent uses.
+    pub provider: Option<String>,
+    pub model: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+#[ts(export)]
+pub struct HostProvider {
+    pub id: String,
+    pub name: String,
+    pub models: Vec<String>,
+}
+
+#[derive(Deserialize, TS)]
+#[ts(export)]
+pub struct ProviderEndpoint {
+    pub base: Option<String>,
+    pub key: Option<String>,
+    /// The protocol as the host names it, such as `openai-completions`.
+    pub api: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+#[ts(export)]
+pub struct Wallet {
+    pub currency: String,
+    pub balance: f64,
+}
