@@ -2,11 +2,13 @@
 
 mod endpoint;
 mod paths;
+mod private;
 mod service;
 mod settings;
 
 pub use endpoint::*;
 pub use paths::*;
+pub use private::*;
 pub use service::*;
 pub use settings::*;
 

@@ -1,20 +1,67 @@
 //! Starting processes, reading them within bounds, and ending everything they started.
+//!
+//! Each process has a *keeper*: a thread that starts it, outlives it, and ends its tree when the [`Child`] asks, is
+//! dropped, or the supervisor closes. So nothing here blocks the host's thread or the async ones, and an idle
+//! supervisor holds no thread, process or descriptor. A *tree* is the process, its descendants, and whatever carries
+//! its inherited mark, which is how a daemon is found after it has left its parent and its session.
+//!
+//! This is housekeeping, not a sandbox: work handed to another service, such as Docker or systemd, is out of reach.
 
-use std::path::Path;
+mod child;
+mod clip;
+mod environment;
+mod keeper;
+mod ledger;
+mod lines;
+mod os;
+mod program;
+mod run;
+mod tree;
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+pub use child::{Child, Command, Exit, Pipes};
+pub use clip::Clip;
+pub use environment::environment;
+pub use ledger::sweep;
+pub use lines::{LINE_LIMIT, Line, Lines};
+pub use program::find_program;
+pub use run::{Output, Stream, read};
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
 
 use crate::model::OwnerId;
 
-pub struct Supervisor {}
+/// Clones share their processes.
+#[derive(Clone)]
+pub struct Supervisor {
+    dir: PathBuf,
+    owner: OwnerId,
+    closing: CancellationToken,
+    keepers: TaskTracker,
+}
 
 impl Supervisor {
     /// Keeps its list of live processes in `dir`, in files whose names start with `owner`. Starts nothing yet.
-    pub fn new(_dir: &Path, _owner: &OwnerId) -> Self {
-        Self {}
+    pub fn new(dir: &Path, owner: &OwnerId) -> Self {
+        Self { dir: dir.into(), owner: owner.clone(), closing: CancellationToken::new(), keepers: TaskTracker::new() }
+    }
+
+    /// Starts a process to talk to. For one that only has to finish, see [`Supervisor::run`].
+    pub async fn spawn(&self, command: Command) -> io::Result<(Child, Pipes)> {
+        // Taken before the check, so that `close` either waits for this keeper or is seen here.
+        let place = self.keepers.token();
+        if self.closing.is_cancelled() {
+            return Err(io::Error::other("the plugin is unloading"));
+        }
+        keeper::start(self, command, place).await
     }
 
     /// Returns when every process of this supervisor is gone, and its threads have ended.
-    pub async fn close(&self) {}
+    pub async fn close(&self) {
+        self.closing.cancel();
+        self.keepers.close();
+        self.keepers.wait().await;
+    }
 }
-
-/// Ends what a dead `owner` left running, and removes its list. It blocks.
-pub fn sweep(_dir: &Path, _owner: &OwnerId) {}
