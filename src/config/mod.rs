@@ -1,14 +1,20 @@
 //! Settings and their precedence, endpoints, and the proxy.
 
 mod endpoint;
+mod http;
+mod models;
 mod paths;
 mod private;
+mod proxy;
 mod service;
 mod settings;
 
 pub use endpoint::*;
+pub use http::*;
+pub use models::*;
 pub use paths::*;
 pub use private::*;
+pub use proxy::*;
 pub use service::*;
 pub use settings::*;
 
