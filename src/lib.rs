@@ -12,3 +12,4 @@ pub mod engine;
 pub mod member;
 pub mod ports;
 pub mod process;
+pub mod sandbox;

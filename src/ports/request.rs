@@ -3,6 +3,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+use super::ChildTurn;
 use crate::model::SessionId;
 
 /// What the core asks of the host. Each case names its reply.
@@ -26,6 +27,20 @@ pub enum HostRequest {
     RegisterWorkspace { path: PathBuf },
     /// Starts a turn of the session's own agent. Reply: `null`.
     Wake { session_id: SessionId, summary: String, text: String },
+    /// Wraps `argv` in the host's sandbox, rooted at `dir`. Fails where there is none. Reply: [`Confinement`].
+    Confine { session_id: SessionId, dir: PathBuf, access: Access, argv: Vec<String> },
+    /// Reports [`super::ChildReport`]s and takes [`super::ChildMessage`]s. Reply: [`super::ChildEnd`].
+    Subagent(Box<ChildTurn>),
+}
+
+#[derive(Debug, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(export)]
+pub struct Confinement {
+    /// The sandbox's program and options, then the `argv` that was given.
+    pub argv: Vec<String>,
+    /// What a command prints when this sandbox refuses it something, in lower case.
+    pub denial_signatures: Vec<String>,
 }
 
 /// A session's permission mode.

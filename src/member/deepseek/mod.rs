@@ -1,23 +1,57 @@
 //! The host's own agent as a member.
+//!
+//! An attempt is one subagent and usually one turn of it. `js/host/member` makes the host's calls and reports back;
+//! what the subagent may do, its shell, and what its ending means are decided here.
 
-use serde_json::Value;
+mod command;
+mod ending;
+mod guard;
+mod setup;
+mod tools;
+mod transcript;
+mod turn;
+
+pub use guard::Children;
 use tokio_util::sync::CancellationToken;
 
-use super::{Answer, Job, Members, Sink};
-use crate::model::{Fault, SessionId};
+use self::ending::Ending;
+use self::turn::Attempt;
+use super::{Activity, Answer, Job, Members, Sink};
+use crate::model::Fault;
+use crate::sandbox::{Bounds, Shell};
 
-/// The subagents that are at work for us.
-#[derive(Default)]
-pub struct Children {}
-
-impl Children {
-    /// Why `child` may not make this tool call, if it may not.
-    pub fn guard(&self, _child: &SessionId, _tool: &str, _arguments: &Value) -> Option<String> {
-        None
-    }
-}
+const MAX_CONTINUATIONS: usize = 5;
+const CONTINUE: &str = "Your reply reached the output limit and was cut off. Continue from the exact character where \
+    it stopped, with no preamble and no repetition. If a tool call was cut off, make it again in smaller pieces.";
 
 /// When `stop` fires this ends the subagent and its commands, and only then returns.
-pub async fn run(_members: &Members, _job: &Job, _sink: Sink<'_>, _stop: &CancellationToken) -> Result<Answer, Fault> {
-    Err(fault!(Setup, "这个版本不能运行 deepseek 成员", "This version cannot run deepseek members"))
+pub async fn run(members: &Members, job: &Job, sink: Sink<'_>, stop: &CancellationToken) -> Result<Answer, Fault> {
+    let Members { host, supervisor, env, paths, children, .. } = members;
+    let bounds = Bounds::new(&job.dir, job.access, paths);
+    let prepare = async {
+        let shell = Shell::open(host, supervisor, env, &job.session, bounds.clone()).await?;
+        Ok::<_, Fault>((shell, setup::first_turn(host, job, sink).await?))
+    };
+    let (shell, mut turn) = stop.run_until_cancelled(prepare).await.ok_or_else(Fault::cancelled)??;
+    if shell.is_coarse() {
+        sink(Activity::Note(text!(
+            "此系统的沙箱无法对成员的命令保护 .git，也无法隐藏 DSH 的密钥文件",
+            "This system's sandbox cannot protect .git from the member's commands, nor hide DSH's key files from them"
+        )));
+    }
+
+    let enrolled = children.enrol(&turn, bounds)?;
+    let mut attempt = Attempt::new(host, &enrolled.rules, &shell, sink, stop);
+    for _ in 0..=MAX_CONTINUATIONS {
+        let end = attempt.take_turn(&turn).await?;
+        if ending::judge(end, &turn)? == Ending::Whole {
+            return attempt.answer();
+        }
+        (turn.resume, turn.prompt, turn.images) = (true, CONTINUE.into(), Vec::new());
+    }
+    sink(Activity::Note(text!(
+        "续写 {MAX_CONTINUATIONS} 次后回复仍被输出上限截断，结尾不完整",
+        "The reply is still cut off by the output limit after {MAX_CONTINUATIONS} continuations"
+    )));
+    attempt.answer()
 }

@@ -1,0 +1,78 @@
+//! The host's sandbox knows one writable root and nothing else. This adds the rest of the [`Bounds`] to its options.
+
+use std::ffi::OsString;
+use std::path::Path;
+
+use super::Bounds;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Backend {
+    Bubblewrap,
+    Seatbelt,
+    /// Landlock and Windows tokens only grant, so nothing can be taken out of what they allow.
+    Other,
+}
+
+impl Backend {
+    /// `wrapper` is what the host puts before the `--` that starts the command.
+    pub fn of(wrapper: &[String]) -> Self {
+        match wrapper {
+            [.., flag, profile] if flag == "-p" && profile.starts_with("(version") => Self::Seatbelt,
+            _ if wrapper.iter().any(|option| option == "--ro-bind") => Self::Bubblewrap,
+            _ => Self::Other,
+        }
+    }
+}
+
+/// In both sandboxes a later rule overrides an earlier one.
+pub fn harden(wrapper: &[String], bounds: &Bounds) -> Vec<OsString> {
+    let mut argv: Vec<OsString> = wrapper.iter().map(Into::into).collect();
+    let git = bounds.git();
+    match Backend::of(wrapper) {
+        Backend::Bubblewrap => {
+            let mut add = |words: &[&str], paths: &[&Path]| {
+                argv.extend(words.iter().map(Into::into).chain(paths.iter().map(Into::into)));
+            };
+            // Started by root, a command would keep the right to undo these mounts.
+            add(&["--cap-drop", "CAP_SYS_ADMIN"], &[]);
+            git.for_each(|git| add(&["--ro-bind-try"], &[&git, &git]));
+            for secret in bounds.secrets() {
+                if secret.is_dir() {
+                    add(&["--tmpfs"], &[&secret]);
+                } else if secret.exists() {
+                    add(&["--ro-bind", "/dev/null"], &[&secret]);
+                }
+            }
+        }
+        Backend::Seatbelt => {
+            let rules = git.map(|git| deny("file-write*", &git));
+            let rules = rules.chain(bounds.secrets().map(|secret| deny("file-read* file-write*", &secret)));
+            if let Some(profile) = argv.last_mut() {
+                profile.push(rules.collect::<String>());
+            }
+        }
+        Backend::Other => {}
+    }
+    argv
+}
+
+fn deny(operations: &str, path: &Path) -> String {
+    let quoted = path.to_string_lossy().replace('\\', r"\\").replace('"', r#"\""#);
+    format!(r#" (deny {operations} (subpath "{quoted}"))"#)
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+    use crate::config::Paths;
+    use crate::ports::Access;
+
+    #[test]
+    fn a_seatbelt_profile_gains_quoted_rules_and_an_unknown_sandbox_is_left_alone() {
+        let bounds = Bounds::new(Path::new("/a \"b\""), Access::WorkspaceWrite, &Paths { home: "/dsh".into() });
+        let argv = harden(&["sandbox-exec", "-p", "(version 1)"].map(String::from), &bounds);
+        let expected = r#"(version 1) (deny file-write* (subpath "/a \"b\"/.git")) (deny file-read* file-write* (subpath "/dsh/.credentials.yaml"))"#;
+        assert!(argv[2].to_string_lossy().starts_with(expected), "{argv:?}");
+        assert_eq!(harden(&["landlock-run", "--ro", "/"].map(String::from), &bounds), ["landlock-run", "--ro", "/"]);
+    }
+}

@@ -1,0 +1,11 @@
+//! Keeps work inside its directory.
+//!
+//! [`Bounds`] say what may be read and written. They judge the paths of file tools, which run in the host's process,
+//! and they shape the host's sandbox around a [`Shell`]. Neither limits the network.
+
+mod bounds;
+mod harden;
+mod shell;
+
+pub use bounds::Bounds;
+pub use shell::Shell;
