@@ -18,6 +18,8 @@ pub struct Transcript<'a> {
     answer: Answer,
     /// Whether the last message was whole, so that the next one starts a paragraph.
     break_due: bool,
+    /// Whether text has been shown that is in no whole message yet.
+    streaming: bool,
     running: HashMap<String, Running>,
     /// How the shell command that has just returned went. The host runs one at a time, and calls any of them a success.
     pub command_state: Option<ToolState>,
@@ -32,7 +34,7 @@ struct Running {
 impl<'a> Transcript<'a> {
     pub fn new(rules: &'a Rules, sink: Sink<'a>) -> Self {
         let (answer, running) = Default::default();
-        Self { rules, sink, answer, break_due: false, running, command_state: None }
+        Self { rules, sink, answer, break_due: false, streaming: false, running, command_state: None }
     }
 
     /// The last message was cut off, and the next one goes on in mid-word.
@@ -47,14 +49,23 @@ impl<'a> Transcript<'a> {
                 self.answer.text += "\n\n";
             }
         }
+        self.streaming = true;
         (self.sink)(Activity::Text(text));
     }
 
     /// Only whole messages make the answer: what was streamed may belong to a request that failed.
     pub fn message(&mut self, text: &str, input: u64, output: u64) {
         self.answer.text += text;
-        self.break_due = true;
+        (self.break_due, self.streaming) = (true, false);
         (self.sink)(Activity::Usage(Usage { calls: 1, input, output, cost_usd: None }));
+    }
+
+    /// The request is made again, and its text starts over.
+    pub fn retrying(&mut self, message: String) {
+        if mem::take(&mut self.streaming) {
+            (self.sink)(Activity::Break);
+        }
+        (self.sink)(Activity::Retrying(message));
     }
 
     /// Takes the arguments of a `structured_output` call, and gives its result.

@@ -81,7 +81,7 @@ impl<'a> Attempt<'a> {
                     sink(Activity::Conversation(ConversationId(turn.child_id.0.clone())));
                 }
                 Ok(ChildReport::Progress) => sink(Activity::Progress),
-                Ok(ChildReport::Retrying { message }) => sink(Activity::Retrying(message)),
+                Ok(ChildReport::Retrying { message }) => transcript.retrying(message),
                 Ok(ChildReport::Text { text }) => transcript.text(text),
                 Ok(ChildReport::Message { text, input, output }) => transcript.message(&text, input, output),
                 Ok(ChildReport::ToolStarted { id, name, arguments }) => {

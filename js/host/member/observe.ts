@@ -1,0 +1,35 @@
+import type { ChildEnd } from '../../wire/ChildEnd'
+import type { ChildReport } from '../../wire/ChildReport'
+import { type Agent, textOf } from '../dsh'
+
+export type Report = (report: ChildReport) => void
+
+/** Reports what a child says and does. Its log is silent while text streams, so the stream is followed too. */
+export function observe(agent: Agent, report: Report, onEnd: (end: ChildEnd) => void): void {
+  agent.ctx.on('agent/assistant-stream', ({ frame }) => {
+    if (frame.type !== 'chunk') return
+    const { type, text = '' } = frame.chunk
+    if (type === 'text-delta') report({ type: 'text', text })
+    else if (type.endsWith('-delta')) report({ type: 'progress' })
+  })
+  agent.ctx.on('tools/result', ({ callId }, { isError }) => report({ type: 'toolEnded', id: callId, ok: !isError }))
+  agent.ctx.on('session/event', (session, { type, data }) => {
+    if (session !== agent.session) return
+    switch (type) {
+      case 'assistant/message': {
+        const { inputTokens = 0, cacheReadTokens = 0, cacheWriteTokens = 0, outputTokens = 0 } = data.usage ?? {}
+        const input = inputTokens + cacheReadTokens + cacheWriteTokens
+        return report({ type: 'message', text: textOf(data.message), input, output: outputTokens })
+      }
+      case 'tool/call':
+        return report({ type: 'toolStarted', id: data.callId, name: data.name, arguments: data.arguments })
+      case 'llm/retry':
+        return report({ type: 'retrying', message: data.failure.message })
+      case 'turn/end': {
+        const { kind, error } = data.reason
+        const failure = error ? { code: error.code, message: error.message, status: error.status ?? null } : null
+        return onEnd({ reason: kind, failure })
+      }
+    }
+  })
+}

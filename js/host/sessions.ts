@@ -1,0 +1,88 @@
+// Finding the host's sessions, and reading what they hold.
+
+import { randomUUID } from 'node:crypto'
+import type { HostSession } from '../wire/HostSession'
+import { type Agent, type Context, type SessionEvent, textOf } from './dsh'
+
+const PREFIX = 'session-'
+
+export class Sessions {
+  readonly #loading = new Set<string>()
+
+  constructor(private readonly ctx: Context) {}
+
+  /** The session's agent, loaded if need be. */
+  async find(sessionId: string): Promise<Agent | undefined> {
+    const ids = [sessionId, sessionId.startsWith(PREFIX) ? sessionId.slice(PREFIX.length) : PREFIX + sessionId]
+    const live = ids.map((id) => this.ctx.agents.get(id)).find(Boolean)
+    if (live) return isRoot(live) ? live : undefined
+    for (const id of ids.filter(Boolean)) {
+      this.#loading.add(id)
+      const found = await Promise.resolve(this.ctx.get('sessionController')?.resolveAgent(id)).finally(() =>
+        this.#loading.delete(id),
+      )
+      if (found && 'agent' in found) return found.agent
+      if (found && found.error.code !== 'session/not-found') throw new Error(found.error.message)
+    }
+    return undefined
+  }
+
+  async require(sessionId: string): Promise<Agent> {
+    const agent = await this.find(sessionId)
+    if (!agent) throw new Error(`there is no session ${sessionId}`)
+    return agent
+  }
+
+  /** Whether the engine is waiting for this session to load, so that its loading must not wait for the engine. */
+  isLoading(agent: Agent): boolean {
+    return this.#loading.has(agent.id)
+  }
+
+  async describe(sessionId: string): Promise<HostSession | null> {
+    const agent = await this.find(sessionId)
+    if (!agent) return null
+    const { session } = agent
+    // The host's own order: a pick not yet used, the last request, the default.
+    const route =
+      this.ctx.get('sessionProjections')?.stateOf(session, 'modelSelection')?.pending ??
+      session.requestHeader()?.config ??
+      this.ctx.get('agentDefaultModel')?.currentSelection() ??
+      agent.options
+    return {
+      workspace: this.ctx.workingDirectory.get(session),
+      access: this.ctx.sandboxPolicy.resolve({ session }).mode,
+      provider: route.provider ?? null,
+      model: route.model ?? null,
+    }
+  }
+
+  async wake(sessionId: string, summary: string, text: string): Promise<void> {
+    const source = { kind: 'council', form: 'notice', summary }
+    ;(await this.require(sessionId)).followup({
+      id: randomUUID(),
+      role: 'user',
+      content: [{ type: 'text', text }],
+      source,
+    })
+  }
+}
+
+export function isRoot(agent: Agent): boolean {
+  return agent.session.header.origin !== 'subagent'
+}
+
+export function currentTurn(agent: Agent): number | null {
+  return latest(agent, (event) => (event.type === 'turn/start' ? event.data.turn : undefined)) ?? null
+}
+
+/** Ask only a root: a subagent's task passes for a human's message too. */
+export function lastHumanMessage(root: Agent): string | undefined {
+  return latest(root, (event) =>
+    event.type === 'user/message' && event.data.source.kind === 'user' ? textOf(event.data) : undefined,
+  )
+}
+
+function latest<T>(agent: Agent, read: (event: SessionEvent) => T | undefined): T | undefined {
+  const event = agent.session.snapshotEvents().findLast((event) => read(event) !== undefined)
+  return event && read(event)
+}
