@@ -133,6 +133,7 @@ async fn client(target: &str, proxy: Option<&str>, redirects: fn() -> Policy) ->
     // Building reads the system's certificates. A system without any can still speak plain HTTP.
     let built = tokio::task::spawn_blocking(move || {
         // It fails only when an earlier call has installed it.
+        #[allow(deprecated, reason = "ring has no post-quantum key exchange, but cross-compiles without CMake")]
         let _ = rustls::crypto::ring::default_provider().install_default();
         builder().build().or_else(|_| builder().tls_certs_only([]).build())
     });

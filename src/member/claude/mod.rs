@@ -1,0 +1,92 @@
+//! Claude Code as a member, through its stream-json mode.
+
+mod login;
+mod output;
+mod sandbox;
+mod turn;
+mod wire;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+use tokio_util::sync::CancellationToken;
+
+use super::cli::{Cli, Confinement, Outcome, Report, cannot_prepare, converse, standing_instructions};
+use super::picture::Picture;
+use super::{Job, Members, Sink};
+use crate::config::Env;
+
+const CLAUDE: Cli = Cli { name: "claude", product: "Claude Code", variable: "COUNCIL_CLAUDE_BIN" };
+
+/// With any source of settings, a workspace could run hooks and send the key to a base of its choice.
+const ARGUMENTS: &str = "-p --input-format=stream-json --output-format=stream-json --verbose --include-partial-messages \
+    --setting-sources= --strict-mcp-config --system-prompt-snapshot=off";
+
+const DAY_MS: &str = "86400000";
+
+const VARIABLES: [(&str, &str); 7] = [
+    ("CLAUDE_CODE_MAX_RETRIES", "4"),
+    ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"),
+    ("CLAUDE_CODE_DISABLE_AUTO_MEMORY", "1"),
+    // Otherwise `@path` in a prompt inlines that file, from anywhere.
+    ("CLAUDE_CODE_DISABLE_FILE_MENTIONS", "1"),
+    // Otherwise a finished command starts a turn by itself. The watchdog bounds long commands.
+    ("CLAUDE_CODE_DISABLE_BACKGROUND_TASKS", "1"),
+    ("BASH_DEFAULT_TIMEOUT_MS", DAY_MS),
+    ("BASH_MAX_TIMEOUT_MS", DAY_MS),
+];
+
+const INSTRUCTIONS: [&str; 4] = ["AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"];
+
+pub async fn run(members: &Members, job: &Job, sink: Sink<'_>, stop: &CancellationToken) -> Outcome {
+    let mut command = CLAUDE.command(members, job, sdk_binary(&members.env))?;
+    let report = Report::new(job, sink);
+    if let Some(id) = job.conversation.as_ref().filter(|id| uuid::Uuid::parse_str(&id.0).is_err()) {
+        return Err(report.unknown_conversation(&id.0));
+    }
+    let pictures = Picture::load_all(&job.images).await?;
+    sandbox::try_out(members, job, &command, stop).await?;
+    let temp = output::Temp::new().map_err(|cause| cannot_prepare(&std::env::temp_dir(), &cause))?;
+
+    let confinement = Confinement::around(&job.dir, &members.paths);
+    let permissions = sandbox::arguments(job, &confinement, Path::new(&command.argv[0]));
+    let choices = [
+        job.model.as_ref().map(|model| format!("--model={model}")),
+        job.conversation.as_ref().map(|id| format!("--resume={id}")),
+        job.schema.clone().map(|schema| format!("--json-schema={}", without_dialect(schema))),
+    ];
+    command.argv.extend(ARGUMENTS.split(' ').map(Into::into));
+    command.argv.extend(permissions.into_iter().chain(choices.into_iter().flatten()).map(Into::into));
+    command.env.extend(VARIABLES.map(|(name, value)| (name.into(), value.into())));
+    command.env.insert("CLAUDE_CODE_TMPDIR".into(), temp.path().display().to_string());
+    login::apply(&mut command, members, job)?;
+
+    let _litter = members.litter.claim(job, &confinement);
+    let turn = turn::Turn::new(report, &standing_instructions(job, &confinement, &INSTRUCTIONS), &pictures);
+    tokio::select! {
+        outcome = converse(members, job, command, turn, sink, stop) => outcome,
+        never = temp.report_output(sink) => match never {},
+    }
+}
+
+/// Claude's validator refuses a schema that names the current dialect.
+fn without_dialect(mut schema: Value) -> Value {
+    schema.as_object_mut().map(|schema| schema.remove("$schema"));
+    schema
+}
+
+/// The Claude Agent SDK ships the CLI in a package for each platform, which pnpm may or may not hoist.
+fn sdk_binary(env: &Env) -> Option<PathBuf> {
+    use std::env::consts::{ARCH, EXE_SUFFIX, OS};
+
+    let os = OS.replace("macos", "darwin").replace("windows", "win32");
+    let arch = ARCH.replace("x86_64", "x64").replace("aarch64", "arm64");
+    let libc = if cfg!(target_env = "musl") { "-musl" } else { "" };
+    let binary = format!("claude-agent-sdk-{os}-{arch}{libc}/claude{EXE_SUFFIX}");
+
+    let modules = Path::new(env.get("DSH_PROFILE_DIR")?).join("node_modules");
+    let beside_sdk = fs::canonicalize(modules.join("@anthropic-ai/claude-agent-sdk")).ok().map(|sdk| sdk.join(".."));
+    let scopes = [modules.join("@anthropic-ai"), modules.join(".pnpm/node_modules/@anthropic-ai")];
+    beside_sdk.into_iter().chain(scopes).find_map(|scope| fs::canonicalize(scope.join(&binary)).ok())
+}

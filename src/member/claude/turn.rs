@@ -1,0 +1,196 @@
+//! One turn of Claude: the persona and the prompt go in, then events come out until the result.
+
+use std::collections::HashMap;
+use std::mem::take;
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
+
+use super::CLAUDE;
+use super::wire::{Block, Ending, Event, Message, System};
+use crate::member::Activity;
+use crate::member::cli::{Cli, Outcome, Protocol, Report, no_sandbox};
+use crate::member::picture::Picture;
+use crate::model::{Fault, Usage};
+use crate::ports::Access;
+
+/// The tool through which Claude gives a structured answer. It is not work.
+const ANSWER_TOOL: &str = "StructuredOutput";
+
+pub struct Turn<'a> {
+    report: Report<'a>,
+    outgoing: Vec<Value>,
+    /// The file that each running file tool is writing.
+    writing: HashMap<String, PathBuf>,
+    /// Usage is reported request by request, so that an attempt that is cut short still counts.
+    counted: Usage,
+    request_input: u64,
+    /// The class of the last API error.
+    api_error: Option<String>,
+}
+
+impl<'a> Turn<'a> {
+    pub fn new(report: Report<'a>, instructions: &str, pictures: &[Picture]) -> Self {
+        let prompt = &report.job.prompt;
+        // Claude would run it as one of its own commands, and report success.
+        let lead = if prompt.trim_start().starts_with(['/', '!']) { "Task:\n" } else { "" };
+        let source = |it: &Picture| json!({"type": "base64", "media_type": it.mime, "data": it.base64()});
+        let mut content: Vec<_> = pictures.iter().map(|it| json!({"type": "image", "source": source(it)})).collect();
+        content.push(json!({"type": "text", "text": format!("{lead}{prompt}")}));
+        let persona = json!({"subtype": "initialize", "appendSystemPrompt": instructions});
+        let outgoing = vec![
+            json!({"type": "control_request", "request_id": "initialize", "request": persona}),
+            json!({"type": "user", "message": {"role": "user", "content": content}}),
+        ];
+        Self { report, outgoing, writing: HashMap::new(), counted: Usage::default(), request_input: 0, api_error: None }
+    }
+
+    fn unconfined(&self) -> bool {
+        self.report.job.access == Access::DangerFullAccess
+    }
+
+    fn on_system(&mut self, event: System) -> Option<Fault> {
+        match event {
+            System::Init { sandbox_enabled: Some(false), .. } if !self.unconfined() => {
+                return Some(no_sandbox(CLAUDE, "it started without one"));
+            }
+            System::Init { session_id, .. } => self.report.send(Activity::Conversation(session_id.as_str().into())),
+            System::ApiRetry { error_status, error } => {
+                let words = error_status.map_or_else(|| "no valid reply".into(), |status| format!("{status} {error}"));
+                return self.report.retrying(error_status, &words);
+            }
+            System::PermissionDenied { tool_use_id, message } => {
+                self.report.tool_ended(&tool_use_id, false, Some(reason(&message)));
+            }
+            System::CompactBoundary => self.report.send(Activity::Progress),
+        }
+        None
+    }
+
+    fn on_stream(&mut self, event: Event) {
+        match event {
+            Event::MessageStart { message } => self.request_input = message.usage.input(),
+            Event::ContentBlockDelta { delta } => match delta.text {
+                Some(text) => self.report.say(&text),
+                None => self.report.send(Activity::Progress),
+            },
+            Event::MessageDelta { usage } => {
+                let input = take(&mut self.request_input).max(usage.input());
+                self.count(Usage { calls: 1, input, output: usage.output(), cost_usd: None });
+            }
+        }
+    }
+
+    fn on_reply(&mut self, block: Block) {
+        match block {
+            Block::Text { text } => self.report.said(&text),
+            Block::ToolUse { id, name, input } if name != ANSWER_TOOL => {
+                let detail = ["command", "file_path", "pattern"].into_iter().find_map(|field| input[field].as_str());
+                self.report.tool_started(&id, &name, detail.unwrap_or_default());
+                if let ("Write" | "Edit", Some(file)) = (name.as_str(), detail) {
+                    self.writing.insert(id, self.report.job.dir.join(file));
+                }
+            }
+            _ => self.report.send(Activity::Progress),
+        }
+    }
+
+    fn on_tool_result(&mut self, block: Block, meta: &Value) {
+        let Block::ToolResult { tool_use_id: id, content, is_error } = block else { return };
+        let (ok, output) = (is_error != Some(true), content.as_str().unwrap_or_default());
+        if let Some(file) = self.writing.remove(&id).filter(|_| ok) {
+            self.report.send(Activity::Wrote(file));
+        }
+        let rejected = |entry: &Value| entry["id"] == id && entry["permission_decision"]["decision"] == "reject";
+        // A read-only member is not given the tools that write.
+        let withheld = self.report.job.access == Access::ReadOnly && output.contains("No such tool available");
+        let refusal = match !ok && (withheld || meta.as_array().into_iter().flatten().any(rejected)) {
+            true => Some(reason(output)),
+            false => self.report.refusal_in(output, ok),
+        };
+        self.report.tool_ended(&id, ok, refusal);
+    }
+
+    fn on_question(&mut self, id: &str, request: &Value) {
+        let answer = match request["subtype"] == "can_use_tool" && self.unconfined() {
+            true => json!({"behavior": "allow", "updatedInput": request["input"]}),
+            false => json!({"behavior": "deny", "message": "Nobody is here to approve this."}),
+        };
+        let response = json!({"subtype": "success", "request_id": id, "response": answer});
+        self.outgoing.push(json!({"type": "control_response", "response": response}));
+    }
+
+    fn count(&mut self, usage: Usage) {
+        self.counted += usage;
+        self.report.send(Activity::Usage(usage));
+    }
+
+    fn outcome(&mut self, ending: Ending) -> Outcome {
+        // Requests that did not stream are in this total only.
+        let input = ending.usage.input().saturating_sub(self.counted.input);
+        let output = ending.usage.output().saturating_sub(self.counted.output);
+        let cost_usd = ending.cost(self.report.job.conversation.is_some());
+        let rest = Usage { calls: u64::from(output > 0), input, output, cost_usd };
+        if rest != Usage::default() {
+            self.count(rest);
+        }
+        if !ending.is_error {
+            return self.report.answer(ending.result.unwrap_or_default(), ending.structured_output);
+        }
+
+        let said = ending.result.unwrap_or_else(|| ending.errors.join("; "));
+        let words = self.report.quote(&said);
+        Err(match (ending.startup_failure_reason.as_deref(), ending.terminal_reason.as_deref()) {
+            (Some(why), _) if why.starts_with("sandbox") => {
+                no_sandbox(CLAUDE, words.split(" · ").next().unwrap_or_default())
+            }
+            (Some(why), _) if why.contains("resume") || why.contains("account") => {
+                self.report.unknown_conversation(&said)
+            }
+            (Some(_), _) => fault!(Setup, "Claude Code 无法启动：{words}", "Claude Code cannot start: {words}"),
+            (None, Some("api_error")) => {
+                let status = ending.api_error_status.or(match self.api_error.as_deref() {
+                    Some("authentication_failed") => Some(401),
+                    Some("invalid_request" | "max_output_tokens") => Some(400),
+                    _ => None,
+                });
+                self.report.request_fault(status, &said)
+            }
+            (None, _) => fault!(
+                Crashed,
+                "Claude Code 的这一轮没有完成（{words}）",
+                "Claude Code did not finish its turn ({words})"
+            ),
+        })
+    }
+}
+
+/// A denial opens with a paragraph of advice for the model.
+fn reason(denial: &str) -> &str {
+    let reason = denial.rsplit("What required approval: ").next().unwrap_or(denial);
+    reason.trim_start_matches("<tool_use_error>").trim_end_matches("</tool_use_error>")
+}
+
+impl Protocol for Turn<'_> {
+    const CLI: Cli = CLAUDE;
+    type Message = Message;
+
+    fn outgoing(&mut self) -> Vec<Value> {
+        take(&mut self.outgoing)
+    }
+
+    fn receive(&mut self, message: Message) -> Option<Outcome> {
+        match message {
+            Message::System(event) => return self.on_system(event).map(Err),
+            Message::StreamEvent { event } => self.on_stream(event),
+            Message::Assistant { error: Some(class), .. } => self.api_error = Some(class),
+            Message::Assistant { message, .. } => message.content.into_iter().for_each(|block| self.on_reply(block)),
+            Message::User { message, tool_result_meta } => {
+                message.content.into_iter().for_each(|block| self.on_tool_result(block, &tool_result_meta));
+            }
+            Message::ControlRequest { request_id, request } => self.on_question(&request_id, &request),
+            Message::Result(ending) => return Some(self.outcome(*ending)),
+        }
+        None
+    }
+}

@@ -1,0 +1,15 @@
+//! What the Codex and Claude members share. Each attempt is one process, spoken to in lines of JSON.
+
+mod confinement;
+mod dialogue;
+mod instructions;
+mod launch;
+mod litter;
+mod report;
+
+pub use confinement::Confinement;
+pub use dialogue::{Outcome, Protocol, converse};
+pub use instructions::standing_instructions;
+pub use launch::{Cli, cannot_prepare, no_sandbox};
+pub use litter::Litter;
+pub use report::Report;

@@ -1,0 +1,70 @@
+//! The settings of a thread. They travel over stdin, so the key reaches no argument, variable or file.
+
+use std::path::Path;
+
+use secrecy::ExposeSecret;
+use serde_json::{Map, Value, json};
+
+use super::LOGGING;
+use crate::member::Job;
+use crate::member::cli::{Confinement, standing_instructions};
+use crate::ports::Access;
+
+/// The name of our provider and of our permission profile.
+pub const OURS: &str = "council";
+
+/// The parameters of `thread/start` and `thread/resume`.
+pub fn settings(job: &Job, confinement: &Confinement) -> Value {
+    // Left to itself, Codex records a writable project as trusted, then obeys its `.codex/` and starts its MCP servers.
+    let projects = job.dir.ancestors().chain(confinement.trees.iter().map(AsRef::as_ref));
+    let projects: Map<_, _> = projects.map(|dir| (key(dir), json!({"trust_level": "untrusted"}))).collect();
+    let mut settings = json!({
+        "cwd": key(&job.dir),
+        "model": job.model,
+        "approvalPolicy": "never",
+        "developerInstructions": standing_instructions(job, confinement, &["AGENTS.md", "AGENTS.override.md"]),
+        "config": {
+            "projects": projects,
+            "agents.enabled": false,
+            "features.goals": false,
+            "features.unbounded_connection_retries": false,
+            "shell_environment_policy.exclude": LOGGING.map(|(name, _)| name),
+        },
+    });
+    if job.access == Access::DangerFullAccess {
+        settings["sandbox"] = "danger-full-access".into();
+    } else {
+        settings["permissions"] = OURS.into();
+        settings["config"][format!("permissions.{OURS}")] = profile(job, confinement);
+    }
+    if let Some(endpoint) = &job.endpoint {
+        settings["modelProvider"] = OURS.into();
+        // Few relays serve the hosted search tool.
+        settings["config"]["web_search"] = "disabled".into();
+        settings["config"][format!("model_providers.{OURS}")] = json!({
+            "name": OURS,
+            "base_url": format!("{}/v1", endpoint.base),
+            "experimental_bearer_token": endpoint.key.expose_secret().trim(),
+            // These retries are silent, and multiply with the five that Codex reports.
+            "request_max_retries": 0,
+        });
+    }
+    settings
+}
+
+/// The most specific path wins, so the directory can be writable inside a read-only tree inside the temp folder.
+fn profile(job: &Job, confinement: &Confinement) -> Value {
+    let mut rules = json!({":slash_tmp": "write", ":tmpdir": "write"});
+    for path in confinement.trees.iter().chain(&confinement.sealed) {
+        rules[key(path)] = "read".into();
+    }
+    rules[key(&job.dir)] = if job.access == Access::ReadOnly { "read" } else { "write" }.into();
+    for path in &confinement.hidden {
+        rules[key(path)] = "deny".into();
+    }
+    json!({"extends": ":read-only", "filesystem": rules, "network": {"enabled": true}})
+}
+
+fn key(path: &Path) -> String {
+    path.display().to_string()
+}

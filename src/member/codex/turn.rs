@@ -1,0 +1,241 @@
+//! One turn of Codex: the handshake, a trial of its sandbox, the thread, then the turn's events.
+
+use std::mem::take;
+
+use serde_json::{Value, json};
+
+use super::thread::OURS;
+use super::wire::{self, Failure, Item, Log, LogFields, Message, Notification, Tokens, request};
+use super::{CODEX, schema};
+use crate::config::Endpoint;
+use crate::member::Activity;
+use crate::member::cli::{Cli, Outcome, Protocol, Report, no_sandbox};
+use crate::member::picture::Picture;
+use crate::model::{Fault, Usage};
+use crate::ports::Access;
+
+const METHOD_NOT_FOUND: i32 = -32601;
+
+pub struct Turn<'a> {
+    report: Report<'a>,
+    outgoing: Vec<Value>,
+    settings: Value,
+    pictures: Vec<Picture>,
+    thread: Option<String>,
+    turn: Option<String>,
+    total: Option<Tokens>,
+    last_message: String,
+}
+
+impl<'a> Turn<'a> {
+    pub fn new(report: Report<'a>, settings: Value, pictures: Vec<Picture>) -> Self {
+        let client = json!({"name": "dsh-council", "version": env!("CARGO_PKG_VERSION")});
+        let hello = request("initialize", json!({"clientInfo": client, "capabilities": {"experimentalApi": true}}));
+        let (outgoing, last_message) = (vec![hello], String::new());
+        Self { report, outgoing, settings, pictures, thread: None, turn: None, total: None, last_message }
+    }
+
+    fn on_reply(&mut self, method: &str, result: &Value) -> Result<(), Fault> {
+        let job = self.report.job;
+        let confined = job.access != Access::DangerFullAccess;
+        match method {
+            "initialize" => {
+                self.outgoing.push(json!({"method": "initialized"}));
+                if !confined {
+                    return self.on_reply("command/exec", &json!({"exitCode": 0}));
+                }
+                // With a broken sandbox every command fails, and the turn still succeeds.
+                let command = if cfg!(windows) { ["cmd", "/c", "exit"] } else { ["/bin/sh", "-c", ":"] };
+                let policy = json!({"type": "readOnly", "networkAccess": true});
+                self.outgoing.push(request("command/exec", json!({"command": command, "sandboxPolicy": policy})));
+            }
+            "command/exec" if result["exitCode"] != 0 => {
+                return Err(no_sandbox(CODEX, &self.report.quote(result["stderr"].as_str().unwrap_or_default())));
+            }
+            "command/exec" => self.open_thread(),
+            "thread/start" | "thread/resume" => {
+                if confined && result["activePermissionProfile"]["id"] != OURS {
+                    return Err(no_sandbox(CODEX, "the permission profile was not applied"));
+                }
+                self.start_turn(result["thread"]["id"].as_str().unwrap_or_default());
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn open_thread(&mut self) {
+        let mut settings = take(&mut self.settings);
+        self.outgoing.push(match &self.report.job.conversation {
+            None => request("thread/start", settings),
+            Some(conversation) => {
+                settings["threadId"] = conversation.0.as_str().into();
+                settings["excludeTurns"] = true.into();
+                request("thread/resume", settings)
+            }
+        });
+    }
+
+    fn start_turn(&mut self, thread: &str) {
+        let job = self.report.job;
+        self.thread = Some(thread.to_owned());
+        self.report.send(Activity::Conversation(thread.into()));
+        let image = |it: Picture| json!({"type": "image", "url": format!("data:{};base64,{}", it.mime, it.base64())});
+        let mut input = vec![json!({"type": "text", "text": job.prompt})];
+        input.extend(take(&mut self.pictures).into_iter().map(image));
+        let schema = job.schema.clone().map(schema::strict);
+        self.outgoing.push(request("turn/start", json!({"threadId": thread, "input": input, "outputSchema": schema})));
+    }
+
+    fn refused(&self, method: &str, failure: &Failure) -> Fault {
+        let words = self.report.quote(failure.words());
+        match method {
+            "command/exec" => no_sandbox(CODEX, &words),
+            // Whatever keeps this thread from loading, a new one may work, or will name the real fault.
+            "thread/resume" => self.report.unknown_conversation(&words),
+            _ => fault!(
+                Setup,
+                "Codex 拒绝了 {method}（{words}）。请按提示修正，或更新 Codex。",
+                "Codex refused {method} ({words}). Correct that, or update Codex."
+            ),
+        }
+    }
+
+    fn on_notification(&mut self, notification: Notification) -> Option<Outcome> {
+        match notification {
+            Notification::TurnStarted { turn } => self.turn = Some(turn.id),
+            Notification::TurnCompleted { turn } => return Some(self.outcome(turn)),
+            Notification::ItemStarted { item } => self.on_item(item, false),
+            Notification::ItemCompleted { item } => self.on_item(item, true),
+            Notification::Text { delta } => self.report.say(&delta),
+            Notification::Progress {} => self.report.send(Activity::Progress),
+            // A resumed thread first repeats its earlier turn's figures, and a failed request the last ones.
+            Notification::Tokens { turn_id, token_usage } => {
+                if self.total.replace(token_usage.total) != Some(token_usage.total) && self.turn == Some(turn_id) {
+                    let Tokens { input_tokens: input, output_tokens: output } = token_usage.last;
+                    self.report.send(Activity::Usage(Usage { calls: 1, input, output, cost_usd: None }));
+                }
+            }
+            Notification::Error { error, will_retry: true } => {
+                return self.chat_only(&error).or_else(|| self.report.retrying(error.status(), error.words())).map(Err);
+            }
+            Notification::Error { will_retry: false, .. } => {}
+        }
+        None
+    }
+
+    fn on_item(&mut self, item: Item, completed: bool) {
+        let (id, name, detail, status, output) = match item {
+            Item::AgentMessage { text } if completed => {
+                self.report.said(&text);
+                if !text.trim().is_empty() {
+                    self.last_message = text;
+                }
+                return;
+            }
+            // An item that only starts may belong to a stream that is about to break, again and again.
+            Item::AgentMessage { .. } | Item::Reasoning | Item::ContextCompaction => {
+                return if completed {
+                    self.report.send(Activity::Progress)
+                };
+            }
+            Item::CommandExecution { id, command, status, aggregated_output } => {
+                (id, "shell".into(), command, status, aggregated_output)
+            }
+            Item::FileChange { id, changes, status } => {
+                let paths: Vec<_> = changes.iter().map(|change| change.path.display().to_string()).collect();
+                for change in
+                    changes.into_iter().filter(|change| status == "completed" && change.kind.r#type != "delete")
+                {
+                    self.report.send(Activity::Wrote(change.kind.move_path.unwrap_or(change.path)));
+                }
+                (id, "apply_patch".into(), paths.join(", "), status, None)
+            }
+            Item::McpToolCall { id, server, tool, status } => (id, tool, server, status, None),
+            Item::ImageView { id, path } => (id, "view_image".into(), path, "completed".into(), None),
+            Item::WebSearch { id, query } => (id, "web_search".into(), query, "completed".into(), None),
+        };
+        self.report.tool_started(&id, &name, &detail);
+        if completed {
+            let ok = status == "completed";
+            let refusal = output.as_deref().and_then(|output| self.report.refusal_in(output, ok));
+            self.report.tool_ended(&id, ok, refusal.or((status == "declined").then_some("declined")));
+        }
+    }
+
+    fn on_logged_result(&mut self, LogFields { call_id, tool_name, arguments, output, .. }: LogFields) {
+        let (name, detail, refusal) = match tool_name.as_str() {
+            "apply_patch" | "exec_command" if output.contains("patch rejected: ") && output.lines().count() == 1 => {
+                let files = arguments.lines().filter_map(|line| Some(line.strip_prefix("*** ")?.split_once(": ")?.1));
+                ("apply_patch", files.collect::<Vec<_>>().join(", "), Some(output.as_str()))
+            }
+            "exec_command" if output.contains("\nProcess exited with code ") && !output.contains("with code 0\n") => {
+                let arguments: Value = serde_json::from_str(&arguments).unwrap_or_default();
+                ("shell", arguments["cmd"].as_str().unwrap_or_default().into(), self.report.refusal_in(&output, false))
+            }
+            _ => return,
+        };
+        self.report.tool_started(&call_id, name, &detail);
+        self.report.tool_ended(&call_id, false, refusal);
+    }
+
+    fn outcome(&mut self, turn: wire::Turn) -> Outcome {
+        if turn.status == "completed" {
+            let text = take(&mut self.last_message);
+            let structured = self.report.job.schema.as_ref().and_then(|_| serde_json::from_str(&text).ok());
+            return self.report.answer(text, structured);
+        }
+        let status = turn.status;
+        Err(match turn.error {
+            Some(error) => {
+                self.chat_only(&error).unwrap_or_else(|| self.report.request_fault(error.status(), error.words()))
+            }
+            None => fault!(Crashed, "Codex 的这一轮没有完成（{status}）", "Codex did not finish its turn ({status})"),
+        })
+    }
+
+    fn chat_only(&self, error: &Failure) -> Option<Fault> {
+        let endpoint = self.report.job.endpoint.as_ref()?;
+        // Codex adds the URL, whose host may have any word in it.
+        let words = error.words().split(", url: ").next()?;
+        Endpoint::lacks_responses(error.status(), words).then(|| endpoint.chat_only_fault())
+    }
+}
+
+impl Protocol for Turn<'_> {
+    const CLI: Cli = CODEX;
+    type Message = Message;
+
+    fn outgoing(&mut self) -> Vec<Value> {
+        take(&mut self.outgoing)
+    }
+
+    fn receive(&mut self, message: Message) -> Option<Outcome> {
+        match (message.id, message.method) {
+            (Some(id), None) => match message.error {
+                Some(failure) => Some(Err(self.refused(id.as_str()?, &failure))),
+                None => self.on_reply(id.as_str()?, &message.result).err().map(Err),
+            },
+            (Some(id), Some(method)) => {
+                let error =
+                    json!({"code": METHOD_NOT_FOUND, "message": "Nobody is here to answer. Decide by yourself."});
+                self.outgoing.push(json!({"id": id, "error": error}));
+                self.report.send(Activity::Denied(format!("{method}: nobody can be asked")));
+                None
+            }
+            (None, Some(method)) if message.params["threadId"].as_str() == self.thread.as_deref() => {
+                self.on_notification(Notification::read(method, message.params)?)
+            }
+            (None, _) => None,
+        }
+    }
+
+    fn log(&mut self, line: String) -> Option<String> {
+        let Ok(Log { level, fields }) = serde_json::from_str(&line) else { return Some(line) };
+        if fields.event != "codex.tool_result" {
+            return (level == "ERROR").then_some(fields.message);
+        }
+        self.on_logged_result(fields);
+        None
+    }
+}
