@@ -8,6 +8,9 @@ const CONTEXT = [
   /^Current runtime context[.:]/,
   /^Time sampled while preparing turn /,
   /^The working directory (changed|".*" is unavailable)/,
+  /^The approval policy changed from /,
+  /^\[model changed: /,
+  /^(You are repeating the exact same tool call|Repeated tool call detected:)/,
   /^# AGENTS\.md instructions/,
   /^\[Request interrupted by user/,
 ]

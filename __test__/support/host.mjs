@@ -9,6 +9,9 @@ import { templateHome } from './package.mjs'
 import { copyTree, scratch, workspace, writeFiles } from './scratch.mjs'
 import { cleanEnvironment, KEYS } from './toolchain.mjs'
 
+/** What the host stores when its first-launch dialog is dismissed. The value goes with the pinned host. */
+const WELCOME_SEEN = { id: 'ui-settings-general', config: { welcomeNoticeVersion: '2026-09-28.1' } }
+
 /** The environment and plugin settings that point the host and every kind of member at `model`. */
 export const scriptedSettings = (model) => ({
   env: {
@@ -31,7 +34,10 @@ function prepare(profile, { model, userHome = scratch('home'), config, env, file
     copyTree(join(templateHome(profile, plugin), profilePath), join(home, profilePath))
   }
   writeFiles(home, {
-    [join(profilePath, 'cordis.patch.yml')]: [{ id: 'council', config: { ...scripted.config, ...config } }],
+    [join(profilePath, 'cordis.patch.yml')]: [
+      { id: 'council', config: { ...scripted.config, ...config } },
+      ...(profile === 'web' ? [WELCOME_SEEN] : []),
+    ],
     ...files,
   })
   const overlay = writeOverlay(scratch('overlay'), profile, rows)

@@ -30,6 +30,7 @@
 // Scratch directories go when the test process ends. COUNCIL_TEST_KEEP=1 keeps them.
 
 export * from '../model/index.mjs'
+export { openPage } from './browser.mjs'
 export { headless, startHost } from './host.mjs'
 export { relayRow } from './overlay.mjs'
 export { descendants, isAlive, processes, running } from './processes.mjs'
