@@ -37,20 +37,20 @@ export function writeFiles(directory, files) {
   }
 }
 
+/** Makes `path` a git repository with one commit of whatever it holds. */
+export function initRepository(path) {
+  fs.mkdirSync(path, { recursive: true })
+  const git = (...args) =>
+    execFileSync('git', args, { cwd: path, env: { PATH: process.env.PATH, GIT_CONFIG_NOSYSTEM: '1' } })
+  git('init', '-qb', 'main')
+  git('add', '.')
+  git('-c', 'user.name=Test', '-c', 'user.email=test@example.invalid', 'commit', '--allow-empty', '-qm', 'Start')
+}
+
 export function workspace(files = {}, { git = false } = {}) {
   const path = scratch('workspace')
   writeFiles(path, files)
-  if (git) {
-    const env = { PATH: process.env.PATH, GIT_CONFIG_NOSYSTEM: '1' }
-    const author = ['-c', 'user.name=Test', '-c', 'user.email=test@example.invalid']
-    for (const args of [
-      ['init', '-qb', 'main'],
-      ['add', '.'],
-      [...author, 'commit', '--allow-empty', '-qm', 'Start'],
-    ]) {
-      execFileSync('git', args, { cwd: path, env })
-    }
-  }
+  if (git) initRepository(path)
   return path
 }
 
