@@ -79,11 +79,9 @@ run(process.execPath, ['scripts/build.mjs'])
 installHost()
 
 let started
-let stopping
-for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) {
-  process.on(signal, () => {
-    stopping ??= started ? started.host.stop() : process.exit(1)
-  })
-}
+// Ctrl+C arrives twice, from the terminal and from npm, and only the first counts.
+new Promise((resolve) => {
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, resolve)
+}).then(() => (started ? started.host.stop() : process.exit(1)))
 started = await (process.env.DEEPSEEK_API_KEY ? serveReal() : serveDemo()).catch((error) => quit(error.message))
 console.log(`\n${started.advice}\n\n  ${started.host.url}\n\nPress Ctrl+C to stop.`)
