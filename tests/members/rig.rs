@@ -1,0 +1,196 @@
+//! A scratch home and workspace, and members that know nothing of this process's environment but its `PATH`.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use dsh_council::config::{Endpoint, Env, Paths};
+use dsh_council::member::{Activity, Answer, Job, Limits, Members};
+use dsh_council::model::{Cause, ConversationId, Fault, Kind, ToolState, Usage};
+use dsh_council::ports::{Access, Host};
+use dsh_council::process::Supervisor;
+use parking_lot::Mutex;
+use tempfile::TempDir;
+use tokio_util::sync::CancellationToken;
+
+pub const KEY: &str = "sk-made-up-4f1c9a";
+pub const REPO: &str = env!("CARGO_MANIFEST_DIR");
+
+pub fn png() -> Vec<u8> {
+    let pixel = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==";
+    BASE64_STANDARD.decode(pixel).unwrap()
+}
+
+pub fn endpoint(base: &str, key: &str) -> Endpoint {
+    Endpoint { base: base.into(), key: key.into(), setting: "testKey".into() }
+}
+
+pub struct Rig {
+    root: TempDir,
+    pub members: Members,
+}
+
+impl Rig {
+    /// It is outside `/tmp`, which sandboxes leave writable.
+    pub fn new() -> Self {
+        Self::under("/var/tmp")
+    }
+
+    pub fn under(parent: &str) -> Self {
+        let root = tempfile::tempdir_in(parent).unwrap();
+        for dir in ["home", "dsh", "my 项目"] {
+            fs::create_dir(root.path().join(dir)).unwrap();
+        }
+        let node = which::which("node").unwrap();
+        let path = format!("{REPO}/node_modules/.bin:{}:/usr/bin:/bin", node.parent().unwrap().display());
+        let env = Env::from([("PATH".into(), path), ("HOME".into(), root.path().join("home").display().to_string())]);
+        let paths = Paths { home: root.path().join("dsh") };
+        let supervisor = Supervisor::new(&paths.owners(), &"owner".into());
+        Self { members: Members::new(paths, Arc::new(env), Host::new().0, supervisor), root }
+    }
+
+    pub fn set(&mut self, name: &str, value: impl AsRef<Path>) {
+        Arc::make_mut(&mut self.members.env).insert(name.into(), value.as_ref().display().to_string());
+    }
+
+    pub fn path(&self, relative: &str) -> PathBuf {
+        self.root.path().join(relative)
+    }
+
+    pub fn workspace(&self) -> PathBuf {
+        self.path("my 项目")
+    }
+
+    /// `path` is absolute, or under the rig's root.
+    pub fn write(&self, path: impl AsRef<Path>, bytes: impl AsRef<[u8]>) -> PathBuf {
+        let path = self.root.path().join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(&path, bytes).unwrap();
+        path
+    }
+
+    /// Another process writes the script: one that we hold open while a test forks could not be run.
+    pub fn program(&self, relative: &str, script: &str) -> PathBuf {
+        let (source, path) =
+            (self.write(format!("{relative}.sh"), format!("#!/bin/sh\n{script}\n")), self.path(relative));
+        assert!(std::process::Command::new("cp").args([&source, &path]).status().unwrap().success());
+        fs::set_permissions(&path, fs::Permissions::from_mode(0o755)).unwrap();
+        path
+    }
+
+    /// A job for a script that stands in for the CLI.
+    pub fn stand_in(&mut self, kind: Kind, script: &str) -> Job {
+        self.set(&format!("COUNCIL_{}_BIN", kind.to_string().to_uppercase()), self.program("bin/cli", script));
+        Job { access: Access::DangerFullAccess, ..self.job(kind, "http://127.0.0.1:1") }
+    }
+
+    pub fn job(&self, kind: Kind, base: &str) -> Job {
+        let model = match kind {
+            Kind::Codex => "gpt-5.5",
+            Kind::Claude => "claude-sonnet-4-5",
+            _ => "gpt-image-2",
+        };
+        Job {
+            kind,
+            label: "coder".into(),
+            session: "session".into(),
+            model: Some(model.into()),
+            provider: None,
+            endpoint: Some(endpoint(base, KEY)),
+            login_home: None,
+            proxy: None,
+            persona: "You are the PERSONA.".into(),
+            prompt: "Do the task.".into(),
+            images: Vec::new(),
+            schema: None,
+            dir: self.workspace(),
+            access: Access::WorkspaceWrite,
+            conversation: None,
+            limits: Limits { idle: Duration::from_secs(60), hard: Some(Duration::from_secs(120)), deadline: None },
+        }
+    }
+
+    pub async fn run(&self, job: &Job) -> Attempt {
+        self.run_until(job, |_| false).await
+    }
+
+    /// Presses Stop when `enough` says so. `Progress` is not recorded.
+    pub async fn run_until(&self, job: &Job, enough: impl Fn(&Activity) -> bool + Send + Sync) -> Attempt {
+        let (seen, stop) = (Mutex::new(Vec::new()), CancellationToken::new());
+        let sink = |activity| {
+            if enough(&activity) {
+                stop.cancel();
+            }
+            seen.lock().extend(Some(activity).filter(|activity| *activity != Activity::Progress));
+        };
+        let result = self.members.run(job, &sink, &stop).await;
+        Attempt { result, activity: seen.into_inner() }
+    }
+
+    /// The command lines of the processes that have this rig's `HOME`.
+    pub fn processes(&self) -> Vec<String> {
+        let home = format!("HOME={}\0", self.path("home").display());
+        let read =
+            |pid: &Path, name| String::from_utf8_lossy(&fs::read(pid.join(name)).unwrap_or_default()).into_owned();
+        let pids = fs::read_dir("/proc").unwrap().map(|entry| entry.unwrap().path());
+        pids.filter(|pid| read(pid, "environ").contains(&home))
+            .map(|pid| read(&pid, "cmdline") + &read(&pid, "environ"))
+            .collect()
+    }
+}
+
+#[derive(Debug)]
+pub struct Attempt {
+    pub result: Result<Answer, Fault>,
+    pub activity: Vec<Activity>,
+}
+
+macro_rules! picked {
+    ($attempt:expr, $pattern:pat => $value:expr) => {
+        $attempt.activity.iter().filter_map(|activity| if let $pattern = activity { Some($value) } else { None })
+    };
+}
+
+impl Attempt {
+    #[track_caller]
+    pub fn text(&self) -> &str {
+        &self.result.as_ref().unwrap().text
+    }
+
+    /// The English text of its fault, which must have this cause.
+    #[track_caller]
+    pub fn fault(&self, cause: Cause) -> &str {
+        let fault = self.result.as_ref().unwrap_err();
+        assert_eq!(fault.cause, cause, "{fault}");
+        &fault.text.en
+    }
+
+    pub fn streamed(&self) -> String {
+        picked!(self, Activity::Text(text) => text.as_str()).collect()
+    }
+
+    pub fn conversation(&self) -> Option<ConversationId> {
+        picked!(self, Activity::Conversation(id) => id.clone()).next()
+    }
+
+    pub fn tool_states(&self) -> Vec<ToolState> {
+        picked!(self, Activity::ToolEnded { state, .. } => *state).collect()
+    }
+
+    pub fn denials(&self) -> Vec<&str> {
+        picked!(self, Activity::Denied(what) => what.as_str()).collect()
+    }
+
+    pub fn retries(&self) -> usize {
+        picked!(self, Activity::Retrying(_) => ()).count()
+    }
+
+    pub fn usage(&self) -> Usage {
+        let mut sum = Usage::default();
+        picked!(self, Activity::Usage(usage) => *usage).for_each(|usage| sum += usage);
+        sum
+    }
+}
