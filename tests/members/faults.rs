@@ -70,7 +70,14 @@ async fn p7_stop_and_the_hard_limit_get_through_a_flood() {
     let mut rig = Rig::new();
     let mut job = rig.stand_in(Kind::Claude, &format!("yes >&2 & yes {}", delta("天😀")));
     let began = Instant::now();
-    let stopped = rig.run_until(&job, |activity| matches!(activity, Activity::Text(_))).await;
+    let stop = CancellationToken::new();
+    let stopped = rig
+        .run_with(&job, &stop, |activity| {
+            if matches!(activity, Activity::Text(_)) {
+                stop.cancel()
+            }
+        })
+        .await;
     stopped.fault(Cause::Cancelled);
     assert!(stopped.activity.len() < 200 && stopped.streamed().replace("天😀", "").is_empty());
 

@@ -3,9 +3,30 @@
 #![cfg(target_os = "linux")]
 #![allow(clippy::unwrap_used, reason = "a helper that fails should fail its test")]
 
+/// Makes a test for each CLI of every function named.
+macro_rules! for_each_cli {
+    ($($test:ident),* $(,)?) => {$(
+        mod $test {
+            #[tokio::test]
+            async fn codex() {
+                super::$test(dsh_council::model::Kind::Codex).await;
+            }
+
+            #[tokio::test]
+            async fn claude() {
+                super::$test(dsh_council::model::Kind::Claude).await;
+            }
+        }
+    )*};
+}
+
+mod confinement;
 mod endpoints;
 mod faults;
 mod image;
+mod keys;
+mod model;
 mod rig;
 mod stub;
 mod transcripts;
+mod turns;

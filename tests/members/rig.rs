@@ -28,6 +28,22 @@ pub fn endpoint(base: &str, key: &str) -> Endpoint {
     Endpoint { base: base.into(), key: key.into(), setting: "testKey".into() }
 }
 
+/// What a script of the test's own prints. It sees none of the user's settings.
+pub fn output(dir: &Path, script: &str) -> String {
+    let mut shell = std::process::Command::new("/bin/sh");
+    let done = shell.args(["-c", script]).current_dir(dir).env_clear().env("PATH", "/usr/bin:/bin").output().unwrap();
+    assert!(done.status.success(), "{done:?}");
+    String::from_utf8(done.stdout).unwrap()
+}
+
+pub async fn appearance(file: &Path) {
+    let began = std::time::Instant::now();
+    while !file.exists() {
+        assert!(began.elapsed() < Duration::from_secs(60), "{file:?} never appeared");
+        tokio::time::sleep(Duration::from_millis(10)).await;
+    }
+}
+
 pub struct Rig {
     root: TempDir,
     pub members: Members,
@@ -114,23 +130,48 @@ impl Rig {
     }
 
     pub async fn run(&self, job: &Job) -> Attempt {
-        self.run_until(job, |_| false).await
+        self.run_with(job, &CancellationToken::new(), |_| {}).await
     }
 
-    /// Presses Stop when `enough` says so. `Progress` is not recorded.
-    pub async fn run_until(&self, job: &Job, enough: impl Fn(&Activity) -> bool + Send + Sync) -> Attempt {
-        let (seen, stop) = (Mutex::new(Vec::new()), CancellationToken::new());
+    /// `Progress` is not recorded.
+    pub async fn run_with(
+        &self,
+        job: &Job,
+        stop: &CancellationToken,
+        each: impl Fn(&Activity) + Send + Sync,
+    ) -> Attempt {
+        let seen = Mutex::new(Vec::new());
         let sink = |activity| {
-            if enough(&activity) {
-                stop.cancel();
-            }
+            each(&activity);
             seen.lock().extend(Some(activity).filter(|activity| *activity != Activity::Progress));
         };
-        let result = self.members.run(job, &sink, &stop).await;
+        let result = self.members.run(job, &sink, stop).await;
         Attempt { result, activity: seen.into_inner() }
     }
 
-    /// The command lines of the processes that have this rig's `HOME`.
+    /// Presses Stop once the member has made the file `name`.
+    pub async fn run_until_file(&self, job: &Job, name: &str) -> Attempt {
+        let stop = CancellationToken::new();
+        let press = async {
+            appearance(&job.dir.join(name)).await;
+            stop.cancel();
+            std::future::pending().await
+        };
+        tokio::select! {
+            attempt = self.run_with(job, &stop, |_| {}) => attempt,
+            never = press => never,
+        }
+    }
+
+    /// Every file and folder in the workspace.
+    pub fn listing(&self) -> Vec<String> {
+        let mut paths: Vec<_> =
+            output(&self.workspace(), "find . -mindepth 1 -printf '%P\\n'").lines().map(String::from).collect();
+        paths.sort();
+        paths
+    }
+
+    /// The arguments and variables of the processes that have this rig's `HOME`.
     pub fn processes(&self) -> Vec<String> {
         let home = format!("HOME={}\0", self.path("home").display());
         let read =
@@ -176,8 +217,11 @@ impl Attempt {
         picked!(self, Activity::Conversation(id) => id.clone()).next()
     }
 
+    /// Sorted, because Codex reports some calls on another pipe than the rest.
     pub fn tool_states(&self) -> Vec<ToolState> {
-        picked!(self, Activity::ToolEnded { state, .. } => *state).collect()
+        let mut states: Vec<_> = picked!(self, Activity::ToolEnded { state, .. } => *state).collect();
+        states.sort_by_key(|state| *state as u8);
+        states
     }
 
     pub fn denials(&self) -> Vec<&str> {

@@ -64,10 +64,13 @@ pub async fn run(members: &Members, job: &Job, sink: Sink<'_>, stop: &Cancellati
 
     let _litter = members.litter.claim(job, &confinement);
     let turn = turn::Turn::new(report, &standing_instructions(job, &confinement, &INSTRUCTIONS), &pictures);
-    tokio::select! {
+    let outcome = tokio::select! {
         outcome = converse(members, job, command, turn, sink, stop) => outcome,
         never = temp.report_output(sink) => match never {},
-    }
+    };
+    // It may hold a whole build. If that thread never runs, dropping the closure removes the folder all the same.
+    let _ = tokio::task::spawn_blocking(move || drop(temp)).await;
+    outcome
 }
 
 /// Claude's validator refuses a schema that names the current dialect.

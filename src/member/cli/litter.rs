@@ -17,7 +17,7 @@ const IN_TREE: &str = ".agents .aws .codex .git .bash_profile .bashrc .gitconfig
     .claude/settings.json .claude/settings.local.json .claude/skills .claude/workflows";
 
 const IN_GIT_DIR: &str = "NOTES_MERGE_WORKTREE branches config.worktree glab-cli hooks info lfs lfs/tmp modules remotes \
-    objects/info/alternates objects/info/commit-graphs";
+    worktrees objects/info/alternates objects/info/commit-graphs";
 
 /// Claude puts a folder of this name into each of these.
 const PIN: &str = ".claude-sandbox-noreplace";

@@ -2,10 +2,11 @@
 
 mod schema;
 mod thread;
+mod tools;
 mod turn;
 mod wire;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use tokio_util::sync::CancellationToken;
@@ -49,7 +50,7 @@ pub async fn run(members: &Members, job: &Job, sink: Sink<'_>, stop: &Cancellati
 }
 
 /// The JavaScript plugin kept a key in this file.
-fn prepare(home: &std::path::Path) -> io::Result<()> {
+fn prepare(home: &Path) -> io::Result<()> {
     let config = home.join("config.toml");
     create_private_dir(home)?;
     if fs::read(&config).is_ok_and(|found| found == CONFIG.as_bytes()) {

@@ -5,8 +5,8 @@ use std::mem::take;
 use serde_json::{Value, json};
 
 use super::thread::OURS;
-use super::wire::{self, Failure, Item, Log, LogFields, Message, Notification, Tokens, request};
-use super::{CODEX, schema};
+use super::wire::{self, Failure, Item, Log, Message, Notification, Tokens, request};
+use super::{CODEX, schema, tools};
 use crate::config::Endpoint;
 use crate::member::Activity;
 use crate::member::cli::{Cli, Outcome, Protocol, Report, no_sandbox};
@@ -41,13 +41,7 @@ impl<'a> Turn<'a> {
         match method {
             "initialize" => {
                 self.outgoing.push(json!({"method": "initialized"}));
-                if !confined {
-                    return self.on_reply("command/exec", &json!({"exitCode": 0}));
-                }
-                // With a broken sandbox every command fails, and the turn still succeeds.
-                let command = if cfg!(windows) { ["cmd", "/c", "exit"] } else { ["/bin/sh", "-c", ":"] };
-                let policy = json!({"type": "readOnly", "networkAccess": true});
-                self.outgoing.push(request("command/exec", json!({"command": command, "sandboxPolicy": policy})));
+                if confined { self.try_sandbox() } else { self.open_thread() }
             }
             "command/exec" if result["exitCode"] != 0 => {
                 return Err(no_sandbox(CODEX, &self.report.quote(result["stderr"].as_str().unwrap_or_default())));
@@ -62,6 +56,13 @@ impl<'a> Turn<'a> {
             _ => {}
         }
         Ok(())
+    }
+
+    /// With a broken sandbox every command would fail, and the turn would still succeed.
+    fn try_sandbox(&mut self) {
+        let command = if cfg!(windows) { ["cmd", "/c", "exit"] } else { ["/bin/sh", "-c", ":"] };
+        let policy = json!({"type": "readOnly", "networkAccess": true});
+        self.outgoing.push(request("command/exec", json!({"command": command, "sandboxPolicy": policy})));
     }
 
     fn open_thread(&mut self) {
@@ -105,8 +106,14 @@ impl<'a> Turn<'a> {
         match notification {
             Notification::TurnStarted { turn } => self.turn = Some(turn.id),
             Notification::TurnCompleted { turn } => return Some(self.outcome(turn)),
-            Notification::ItemStarted { item } => self.on_item(item, false),
-            Notification::ItemCompleted { item } => self.on_item(item, true),
+            Notification::ItemStarted { item } => tools::on_item(&mut self.report, item, false),
+            Notification::ItemCompleted { item: Item::AgentMessage { text } } => {
+                self.report.said(&text);
+                if !text.trim().is_empty() {
+                    self.last_message = text;
+                }
+            }
+            Notification::ItemCompleted { item } => tools::on_item(&mut self.report, item, true),
             Notification::Text { delta } => self.report.say(&delta),
             Notification::Progress {} => self.report.send(Activity::Progress),
             // A resumed thread first repeats its earlier turn's figures, and a failed request the last ones.
@@ -122,61 +129,6 @@ impl<'a> Turn<'a> {
             Notification::Error { will_retry: false, .. } => {}
         }
         None
-    }
-
-    fn on_item(&mut self, item: Item, completed: bool) {
-        let (id, name, detail, status, output) = match item {
-            Item::AgentMessage { text } if completed => {
-                self.report.said(&text);
-                if !text.trim().is_empty() {
-                    self.last_message = text;
-                }
-                return;
-            }
-            // An item that only starts may belong to a stream that is about to break, again and again.
-            Item::AgentMessage { .. } | Item::Reasoning | Item::ContextCompaction => {
-                return if completed {
-                    self.report.send(Activity::Progress)
-                };
-            }
-            Item::CommandExecution { id, command, status, aggregated_output } => {
-                (id, "shell".into(), command, status, aggregated_output)
-            }
-            Item::FileChange { id, changes, status } => {
-                let paths: Vec<_> = changes.iter().map(|change| change.path.display().to_string()).collect();
-                for change in
-                    changes.into_iter().filter(|change| status == "completed" && change.kind.r#type != "delete")
-                {
-                    self.report.send(Activity::Wrote(change.kind.move_path.unwrap_or(change.path)));
-                }
-                (id, "apply_patch".into(), paths.join(", "), status, None)
-            }
-            Item::McpToolCall { id, server, tool, status } => (id, tool, server, status, None),
-            Item::ImageView { id, path } => (id, "view_image".into(), path, "completed".into(), None),
-            Item::WebSearch { id, query } => (id, "web_search".into(), query, "completed".into(), None),
-        };
-        self.report.tool_started(&id, &name, &detail);
-        if completed {
-            let ok = status == "completed";
-            let refusal = output.as_deref().and_then(|output| self.report.refusal_in(output, ok));
-            self.report.tool_ended(&id, ok, refusal.or((status == "declined").then_some("declined")));
-        }
-    }
-
-    fn on_logged_result(&mut self, LogFields { call_id, tool_name, arguments, output, .. }: LogFields) {
-        let (name, detail, refusal) = match tool_name.as_str() {
-            "apply_patch" | "exec_command" if output.contains("patch rejected: ") && output.lines().count() == 1 => {
-                let files = arguments.lines().filter_map(|line| Some(line.strip_prefix("*** ")?.split_once(": ")?.1));
-                ("apply_patch", files.collect::<Vec<_>>().join(", "), Some(output.as_str()))
-            }
-            "exec_command" if output.contains("\nProcess exited with code ") && !output.contains("with code 0\n") => {
-                let arguments: Value = serde_json::from_str(&arguments).unwrap_or_default();
-                ("shell", arguments["cmd"].as_str().unwrap_or_default().into(), self.report.refusal_in(&output, false))
-            }
-            _ => return,
-        };
-        self.report.tool_started(&call_id, name, &detail);
-        self.report.tool_ended(&call_id, false, refusal);
     }
 
     fn outcome(&mut self, turn: wire::Turn) -> Outcome {
@@ -235,7 +187,7 @@ impl Protocol for Turn<'_> {
         if fields.event != "codex.tool_result" {
             return (level == "ERROR").then_some(fields.message);
         }
-        self.on_logged_result(fields);
+        tools::on_logged_result(&mut self.report, fields);
         None
     }
 }
