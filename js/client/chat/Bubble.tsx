@@ -1,0 +1,89 @@
+import { memo } from 'react'
+import type { ChatRecord } from '../../wire/ChatRecord'
+import type { TaskView } from '../../wire/TaskView'
+import { useCell } from '../data/cell'
+import { isLive, stepName, verdictName, verdictStatus } from '../data/status'
+import type { LiveRecord } from '../data/transcript'
+import { count, dotted, moment, spend } from '../format'
+import { say, t } from '../i18n'
+import { Avatar } from '../ui/Avatar'
+import { Badge } from '../ui/Badge'
+import { Elapsed } from '../ui/Elapsed'
+import { Notice } from '../ui/Notice'
+import { LongText } from './LongText'
+import { Markdown } from './Markdown'
+import { Media } from './Media'
+import { RecordBadge } from './RecordBadge'
+import { Tools } from './Tools'
+
+/** One attempt: who, on what, what they said and did, and how it stands. */
+export const Bubble = memo(function Bubble({ record: cell, task }: { record: LiveRecord; task: TaskView | undefined }) {
+  const record = useCell(cell)
+  const { author, step, state, verdict, usage } = record
+  const id = `${record.runId}:${record.attempt}`
+  const live = isLive(record)
+  return (
+    <article
+      className="cc-message"
+      aria-label={dotted(author.name, stepName(step))}
+      data-council-record={id}
+      data-member={author.name}
+      data-step={step.type}
+      data-state={state.type}
+      data-verdict={verdict ? verdictName(verdict) : undefined}
+    >
+      <Avatar face={author} />
+      <header>
+        <b className="cc-clip">{author.name}</b>
+        {author.role && author.role !== author.name && <span className="cc-tag cc-clip">{author.role}</span>}
+        <span className="cc-muted cc-clip">{dotted(author.kind, author.provider, author.model)}</span>
+      </header>
+      <div className="cc-bubble">
+        <div className="cc-subject" title={task?.task}>
+          <b>{dotted(stepName(step), record.again && t('step.again'))}</b>
+          {task && step.type === 'review' && <span className="cc-mention cc-clip">@{task.member.name}</span>}
+          {task && <span className="cc-clip">{task.task}</span>}
+        </div>
+        <Tools id={id} tools={record.tools} live={live} />
+        {record.text.trim() !== '' && (
+          <LongText id={id} text={record.text} live={live}>
+            {(text) => <Markdown text={text} streaming={live} />}
+          </LongText>
+        )}
+        <Media record={record} />
+        {verdict && (
+          <div className="cc-verdict">
+            <Badge status={verdictStatus(verdict)} />
+            <LongText id={`${id}:verdict`} text={verdict.reason}>
+              {(text) => <span className="cc-plain">{text}</span>}
+            </LongText>
+          </div>
+        )}
+        <Remarks record={record} />
+      </div>
+      <footer className="cc-facts">
+        {state.type !== 'done' && <RecordBadge record={cell} plain />}
+        <time>{moment(record.startedAt)}</time>
+        <Elapsed from={record.startedAt} to={record.endedAt} live={live} />
+        {spend(usage).map((fact) => (
+          <span key={fact} title={t('usage.split', { input: count(usage.input), output: count(usage.output) })}>
+            {fact}
+          </span>
+        ))}
+      </footer>
+    </article>
+  )
+})
+
+function Remarks({ record: { state, notes, cut } }: { record: ChatRecord }) {
+  return (
+    <>
+      {[...new Set(notes.map(say))].map((note) => (
+        <Notice key={note}>{note}</Notice>
+      ))}
+      {cut && <Notice>{t('record.cut')}</Notice>}
+      {state.type === 'retrying' && <Notice tone="warn">{t('record.retrying', { reason: state.reason })}</Notice>}
+      {state.type === 'failed' && <Notice tone="bad">{say(state.error)}</Notice>}
+    </>
+  )
+}

@@ -1,0 +1,75 @@
+import { defaultRangeExtractor, type Range, useVirtualizer } from '@tanstack/react-virtual'
+import { memo, type ReactNode, useCallback, useMemo, useRef, useState } from 'react'
+import { useCell } from '../data/cell'
+import { folds } from '../data/folds'
+import type { Round } from '../data/transcript'
+import { t } from '../i18n'
+import { Boundary } from '../ui/Boundary'
+import { Button } from '../ui/Button'
+import { ChatRow } from './ChatRow'
+import { chatRows, type Row, roundFold } from './rows'
+import { useFollow } from './useFollow'
+
+/** Up to this many rows are all drawn, so that the browser's search and screen readers reach them. */
+const DRAWN_WHOLE = 60
+
+const HEIGHTS: Record<Row['type'], number> = { heading: 48, request: 60, notes: 48, map: 280, record: 150, outcome: 70 }
+
+const drawn = (range: Range) =>
+  range.count <= DRAWN_WHOLE ? [...Array(range.count).keys()] : defaultRangeExtractor(range)
+
+const SafeRow = memo(function SafeRow({ row }: { row: Row }) {
+  return (
+    <Boundary>
+      <ChatRow row={row} />
+    </Boundary>
+  )
+})
+
+/** The rounds as one conversation. Those before the newest start folded; `lead` goes above them all. */
+export function Chat({ rounds, lead }: { rounds: Round[]; lead?: ReactNode }) {
+  const scroller = useRef<HTMLElement>(null)
+  const content = useRef<HTMLDivElement>(null)
+  const chosen = useCell(folds)
+  // Fixed when the chat opens: a round that is being read must not fold because another one starts.
+  const [firstOpen] = useState(() => (rounds.find(({ run }) => run.status === 'running') ?? rounds.at(-1))?.run.number)
+  const rows = useMemo(
+    () => chatRows(rounds, (round) => chosen.get(roundFold(round)) ?? round.run.number >= (firstOpen ?? 0)),
+    [rounds, chosen, firstOpen],
+  )
+  const list = useVirtualizer({
+    count: rows.length,
+    getScrollElement: () => scroller.current,
+    getItemKey: useCallback((index: number) => rows[index]?.key ?? index, [rows]),
+    estimateSize: (index) => HEIGHTS[rows[index]?.type ?? 'record'],
+    rangeExtractor: drawn,
+    overscan: 6,
+    paddingStart: lead ? 48 : 0,
+  })
+  const { away, toEnd } = useFollow(scroller, content)
+
+  return (
+    <div className="cc-chat">
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard scrolls only what can take the focus. */}
+      <section ref={scroller} className="cc-scroll" tabIndex={0} aria-label={t('tab.chat')} data-council-chat>
+        <div ref={content} className="cc-column">
+          <div className="cc-rows" style={{ height: list.getTotalSize() }}>
+            {lead && <div className="cc-lead">{lead}</div>}
+            {list.getVirtualItems().map(({ key, index, start }) => (
+              <div key={key} ref={list.measureElement} className="cc-row" data-index={index} style={{ top: start }}>
+                <SafeRow row={rows[index] as Row} />
+              </div>
+            ))}
+          </div>
+        </div>
+      </section>
+      {away && (
+        <div className="cc-latest">
+          <Button icon="down" onClick={toEnd}>
+            {t('chat.latest')}
+          </Button>
+        </div>
+      )}
+    </div>
+  )
+}

@@ -1,0 +1,118 @@
+import { createContext, useContext } from 'react'
+import type { Batch } from '../../wire/Batch'
+import type { Mode } from '../../wire/Mode'
+import type { StateReply } from '../../wire/StateReply'
+import { messageOf } from '../format'
+import { get, post } from './api'
+import { Cell, usePart } from './cell'
+import { setServerTime } from './clock'
+import { Stream } from './stream'
+import { Transcript } from './transcript'
+
+/** What all the views of one host session share: its state, its runs and the one stream that feeds them. */
+export class Session {
+  static readonly #shown = new Map<string, Session>()
+
+  readonly state = new Cell<StateReply | null>(null)
+  /** Why the state could not be read the last time. */
+  readonly error = new Cell<string | null>(null)
+  readonly transcript = new Transcript()
+  readonly stream: Stream
+  #viewers = 0
+  #asked = 0
+  #answered = 0
+  #history: Promise<void> | undefined
+
+  private constructor(readonly id: string) {
+    this.stream = new Stream(id, this.#receive, this.refresh)
+  }
+
+  static of(id: string): Session {
+    const session = Session.#shown.get(id) ?? new Session(id)
+    Session.#shown.set(id, session)
+    return session
+  }
+
+  /** Keeps the session up to date until the returned function is called. */
+  watch(): () => void {
+    if (this.#viewers++ === 0) {
+      Session.#shown.set(this.id, this)
+      document.addEventListener('visibilitychange', this.#wake)
+      this.#wake()
+    }
+    return () => {
+      if (--this.#viewers > 0) return
+      Session.#shown.delete(this.id)
+      document.removeEventListener('visibilitychange', this.#wake)
+      this.#connect()
+    }
+  }
+
+  get mode(): Mode | undefined {
+    return this.state.get()?.session?.mode
+  }
+
+  /** Never rejects: a failure shows in `error`. */
+  readonly refresh = (): Promise<void> =>
+    this.#adopt(get('/state', { sessionId: this.id })).catch((error) => this.error.set(messageOf(error)))
+
+  /** Posts to a route that replies with the new state. */
+  write(path: string, body: object): Promise<void> {
+    return this.#adopt(post(path, body, { sessionId: this.id }))
+  }
+
+  setMode(mode: Mode): Promise<void> {
+    return this.write('/sessions/mode', { sessionId: this.id, mode })
+  }
+
+  /** Loads the page before the oldest run that is known, or else the newest page. */
+  loadHistory(): Promise<void> {
+    const before = this.transcript.rounds.get()?.[0]?.run.number
+    this.#history ??= get<Batch>('/chat', { sessionId: this.id, before })
+      .then((page) => this.transcript.addHistory(page))
+      .finally(() => {
+        this.#history = undefined
+      })
+    return this.#history
+  }
+
+  /** Replies may overtake each other, so an earlier request's never replaces a later one's. */
+  async #adopt(request: Promise<StateReply>): Promise<void> {
+    const turn = ++this.#asked
+    const reply = await request
+    if (turn < this.#answered) return
+    this.#answered = turn
+    this.error.set(null)
+    this.state.set(reply)
+    this.#connect()
+  }
+
+  readonly #receive = (batch: Batch): void => {
+    setServerTime(batch.now)
+    this.transcript.apply(batch)
+    if (batch.stateChanged) void this.refresh()
+    this.#connect()
+  }
+
+  readonly #wake = (): void => {
+    if (!document.hidden) void this.refresh()
+    this.#connect()
+  }
+
+  /** A run may outlast the switch to solo, and is followed to its end so that it never looks stuck. */
+  #connect(): void {
+    const running = () => this.transcript.rounds.get()?.some((round) => round.run.status === 'running')
+    if (this.#viewers > 0 && !document.hidden && (this.mode === 'council' || running())) this.stream.open()
+    else this.stream.close()
+  }
+}
+
+export const SessionContext = createContext<Session | null>(null)
+
+export function useSession(): Session {
+  const session = useContext(SessionContext)
+  if (!session) throw new Error('a council view is outside its session')
+  return session
+}
+
+export const useMode = (): Mode | undefined => usePart(useSession().state, (state) => state?.session?.mode)

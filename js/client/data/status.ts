@@ -1,0 +1,103 @@
+// How the core's states are worded and coloured, the same way in every view.
+
+import type { Acceptance } from '../../wire/Acceptance'
+import type { ChatRecord } from '../../wire/ChatRecord'
+import type { RunView } from '../../wire/RunView'
+import type { Step } from '../../wire/Step'
+import type { TaskView } from '../../wire/TaskView'
+import type { Verdict } from '../../wire/Verdict'
+import { duration } from '../format'
+import { t } from '../i18n'
+import type { IconName } from '../ui/Icon'
+
+export type Tone = 'idle' | 'active' | 'review' | 'good' | 'warn' | 'bad'
+
+export interface Status {
+  tone: Tone
+  icon: IconName
+  label: string
+}
+
+const SILENT_AFTER_MS = 3 * 60_000
+
+const ENDINGS: Record<Acceptance, Omit<Status, 'label'>> = {
+  passed: { tone: 'good', icon: 'check' },
+  none: { tone: 'good', icon: 'dot' },
+  unverified: { tone: 'warn', icon: 'question' },
+  rejected: { tone: 'bad', icon: 'cross' },
+  'rework-failed': { tone: 'bad', icon: 'alert' },
+  skipped: { tone: 'idle', icon: 'skip' },
+  cancelled: { tone: 'idle', icon: 'stop' },
+}
+
+const ending = (acceptance: Acceptance): Status => ({ ...ENDINGS[acceptance], label: t(`acceptance.${acceptance}`) })
+const interrupted = (): Status => ({ tone: 'warn', icon: 'alert', label: t('state.interrupted') })
+const queued = (): Status => ({ tone: 'idle', icon: 'clock', label: t('state.queued') })
+const failed = (): Status => ({ tone: 'bad', icon: 'alert', label: t('state.failed') })
+
+export function stepName(step: Step): string {
+  if (step.type === 'review') return t(`step.${step.gate}`)
+  return step.type === 'rework' ? t('step.rework', { n: step.round }) : t(`step.${step.type}`)
+}
+
+const doing = (step: Step): Status => ({
+  tone: step.type === 'review' ? 'review' : 'active',
+  icon: 'spinner',
+  label: t(`doing.${step.type === 'review' ? step.gate : step.type}`),
+})
+
+export const isLive = ({ state }: ChatRecord): boolean => ['queued', 'running', 'retrying'].includes(state.type)
+
+export const verdictName = ({ ok }: Verdict) => (ok === null ? 'unverified' : ok ? 'pass' : 'fail')
+
+export function verdictStatus(verdict: Verdict): Status {
+  const name = verdictName(verdict)
+  const like = ({ pass: 'passed', fail: 'rejected', unverified: 'unverified' } as const)[name]
+  return { ...ENDINGS[like], label: t(`verdict.${name}`) }
+}
+
+/** Without `now`, silence is not judged: a page that has lost its connection cannot tell. */
+export function recordStatus(record: ChatRecord, now?: number): Status {
+  switch (record.state.type) {
+    case 'queued':
+      return queued()
+    case 'running': {
+      const silence = (now ?? 0) - record.activeAt
+      if (silence < SILENT_AFTER_MS) return doing(record.step)
+      return { tone: 'warn', icon: 'clock', label: t('state.silent', { time: duration(silence) }) }
+    }
+    case 'retrying':
+      return { tone: 'warn', icon: 'refresh', label: t('state.retrying') }
+    case 'done':
+      return record.verdict ? verdictStatus(record.verdict) : { tone: 'active', icon: 'check', label: t('state.done') }
+    case 'failed':
+      return failed()
+    case 'stopped':
+      return ending('cancelled')
+    case 'interrupted':
+      return interrupted()
+  }
+}
+
+export function taskStatus({ stage }: TaskView): Status {
+  switch (stage.type) {
+    case 'blocked':
+      return { tone: 'idle', icon: 'link', label: t('state.blocked') }
+    case 'queued':
+      return queued()
+    case 'active':
+      return doing(stage.step)
+    case 'ended':
+      return stage.error && stage.acceptance === 'rejected' ? failed() : ending(stage.acceptance)
+    case 'interrupted':
+      return interrupted()
+  }
+}
+
+export const isOpen = ({ stage }: TaskView): boolean => stage.type !== 'ended' && stage.type !== 'interrupted'
+
+export function runStatus(run: RunView): Status {
+  if (run.status === 'running') return { tone: 'active', icon: 'spinner', label: t('state.running') }
+  if (run.status === 'interrupted') return interrupted()
+  return ending(run.cancelled ? 'cancelled' : (run.acceptanceStatus ?? 'none'))
+}

@@ -1,0 +1,49 @@
+import { t } from '../i18n'
+import { Card } from '../ui/Card'
+import { SwitchField } from '../ui/fields'
+import { NumberSetting, SwitchSetting, TextSetting, useConfigure } from './config'
+import type { Council } from './council'
+
+export function Preferences({ council: { config } }: { council: Council }) {
+  const configure = useConfigure()
+  return (
+    <div className="cc-cards">
+      <Card title={t('settings.behaviour')} hint={t('settings.shared')}>
+        <SwitchField
+          label={t('setting.defaultMode')}
+          hint={t('setting.defaultMode.hint')}
+          value={config.defaultMode === 'council'}
+          save={(on) => configure({ defaultMode: on ? 'council' : 'solo' })}
+        />
+        <SwitchSetting name="strictDelegate" config={config} />
+        <SwitchSetting name="backgroundDelegations" config={config} />
+        <SwitchSetting name="reuseAgents" config={config} />
+        <SwitchSetting name="memoryInject" config={config} />
+        <SwitchField
+          label={t('setting.authoritativeReviewer')}
+          hint={t('setting.authoritativeReviewer.hint')}
+          value={config.authoritativeReviewer === 'commander'}
+          save={(on) => configure({ authoritativeReviewer: on ? 'commander' : 'any' })}
+        />
+        <SwitchSetting name="failOnRejectedAcceptance" config={config} />
+      </Card>
+      <Card title={t('settings.limits')} hint={t('settings.blank')}>
+        <div className="cc-fields">
+          <NumberSetting name="maxConcurrent" config={config} />
+          <NumberSetting name="memberIdleMinutes" config={config} />
+          <NumberSetting name="memberHardLimitMinutes" config={config} />
+          <NumberSetting name="reviewTimeoutSeconds" config={config} />
+          <NumberSetting name="imageTimeoutSeconds" config={config} />
+          <NumberSetting name="lowBalanceThreshold" config={config} />
+        </div>
+      </Card>
+      <Card title={t('settings.advanced')}>
+        <TextSetting name="defaultWorkspace" config={config} />
+        <div className="cc-fields">
+          <TextSetting name="codexHome" config={config} placeholder="~/.codex" />
+          <TextSetting name="codexWireApi" config={config} />
+        </div>
+      </Card>
+    </div>
+  )
+}

@@ -1,0 +1,47 @@
+// The part of the host's client API that the views use. The host ships no type declarations.
+
+import type { ComponentType } from 'react'
+
+type Dispose = () => void
+type Selector<State> = <T>(select: (state: State) => T) => T
+
+export interface SlotOptions {
+  name: string
+  id?: string
+  key?: string
+  order?: number
+  label?: () => string
+}
+
+export interface ClientContext {
+  effect(start: () => Dispose): void
+  locale: { getSnapshot(): { active: string }; subscribe(listener: () => void): Dispose }
+  slots: {
+    inject(name: string, register: () => Dispose): void
+    register<Props>(options: SlotOptions, view: ComponentType<Props>): Dispose
+  }
+}
+
+/** What every slot inside a session receives. */
+export interface SessionProps {
+  sessionId: string
+  useSession: Selector<{ running: boolean; subagent: object | null }>
+  useInput: Selector<{ phase: string }>
+  inputActions: { setDraft(text: string): void }
+}
+
+export interface ToolCardProps extends SessionProps {
+  callId: string
+  phase: 'preparing' | 'start' | 'result'
+  block: { content?: { type: string; text?: string }[]; isError?: boolean; meta?: { runId?: string } | null }
+}
+
+export interface TurnTailProps extends SessionProps {
+  turn: { turn: number }
+}
+
+/** Only a view can ask the host for another view, so everything else presses the tab. */
+export function openTab(label: string): void {
+  const tabs = document.querySelectorAll<HTMLElement>('[data-conversation-tabs] [role=tab]')
+  ;[...tabs].find((tab) => tab.textContent === label)?.click()
+}

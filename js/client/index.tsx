@@ -1,0 +1,62 @@
+import type { ComponentType } from 'react'
+import chat from './chat/chat.css'
+import group from './group/group.css'
+import type { ClientContext, SlotOptions } from './host'
+import { lang, t } from './i18n'
+import map from './map/map.css'
+import controls from './ui/controls.css'
+import fields from './ui/fields.css'
+import theme from './ui/theme.css'
+import { CouncilChatView } from './views/CouncilChatView'
+import { CouncilProgress } from './views/CouncilProgress'
+import { CouncilView } from './views/CouncilView'
+import { framed } from './views/frame'
+import { ModeToggle } from './views/ModeToggle'
+import { Overlay } from './views/Overlay'
+import { ToolCard } from './views/ToolCard'
+import { TurnTail } from './views/TurnTail'
+import views from './views/views.css'
+
+export const inject = ['slots', 'locale']
+
+export function apply(ctx: ClientContext): void {
+  const seat = <Props,>(options: SlotOptions, view: ComponentType<Props>) =>
+    guarded(() => ctx.slots.inject(options.name, () => guarded(() => ctx.slots.register(options, view)) ?? (() => {})))
+
+  guarded(() => ctx.effect(addStyles))
+  guarded(() => ctx.effect(() => followLanguage(ctx.locale)))
+  seat({ name: 'conversation.session.header.actions', id: 'council-mode', order: 40 }, framed(ModeToggle))
+  seat({ name: 'conversation.hero.options', id: 'council-mode-hero', order: 40 }, framed(ModeToggle))
+  seat(
+    { name: 'conversation.view', id: 'council-chat', order: 25, label: () => t('tab.chat') },
+    framed(CouncilChatView),
+  )
+  seat({ name: 'conversation.view', id: 'council', order: 30, label: () => t('tab.group') }, framed(CouncilView))
+  seat({ name: 'conversation.input.dock', id: 'council-progress', order: 20 }, framed(CouncilProgress))
+  seat({ name: 'tool.call.toolview', key: 'council_delegate' }, framed(ToolCard))
+  seat({ name: 'conversation.chat.turnTail', id: 'council-tail', order: 40 }, framed(TurnTail))
+  seat({ name: 'shell.overlay', id: 'council-roster', order: 60 }, Overlay)
+}
+
+/** A throw out of `apply` replaces the host's whole page, so a part that cannot start is left out. */
+function guarded<T>(start: () => T): T | undefined {
+  try {
+    return start()
+  } catch (error) {
+    console.error('dsh-council: a part of the page could not start', error)
+    return undefined
+  }
+}
+
+function addStyles(): () => void {
+  const style = document.createElement('style')
+  style.textContent = [theme, controls, fields, chat, map, group, views].join('\n')
+  document.head.append(style)
+  return () => style.remove()
+}
+
+function followLanguage(locale: ClientContext['locale']): () => void {
+  const read = () => lang.set(locale.getSnapshot().active.startsWith('zh') ? 'zh' : 'en')
+  read()
+  return locale.subscribe(read)
+}

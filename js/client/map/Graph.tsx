@@ -1,0 +1,65 @@
+import { useMemo, useRef } from 'react'
+import { taskStatus } from '../data/status'
+import { Avatar } from '../ui/Avatar'
+import { rove, useWidth } from '../ui/hooks'
+import { type Link, layOut, NODE } from './layout'
+import type { Picking } from './picking'
+import { TaskBadge } from './TaskBadge'
+
+const PADDING = 40
+
+/** A slight excess is taken up by shrinking, which reads better than turning the graph or scrolling it. */
+const SMALLEST = 0.85
+
+/** The tasks and what each waits for. Picking one brings out its neighbours. */
+export function Graph({ round, picked, onPick, zoom }: Picking & { zoom: number }) {
+  const frame = useRef<HTMLDivElement>(null)
+  const room = useWidth(frame) - PADDING
+  // Tasks change all through a run, and their links hardly ever.
+  const shape = JSON.stringify(round.tasks.map(({ id, after }): Link => ({ id, after })))
+  const layout = useMemo(() => layOut(room > 0 ? JSON.parse(shape) : [], room / SMALLEST / zoom), [shape, room, zoom])
+  const scale = Math.min(zoom, Math.max(SMALLEST * zoom, room / layout.width))
+  const touching = layout.edges.filter(({ from, to }) => from === picked || to === picked)
+  const near = new Set([picked, ...touching.flatMap(({ from, to }) => [from, to])])
+
+  return (
+    <div ref={frame} className="cc-graph" data-roving data-council-graph>
+      <div style={{ width: layout.width * scale, height: layout.height * scale }}>
+        <div className="cc-canvas" style={{ width: layout.width, height: layout.height, scale: String(scale) }}>
+          <svg width={layout.width} height={layout.height} aria-hidden="true">
+            {layout.edges.map((edge) => (
+              <path key={`${edge.from}>${edge.to}`} d={edge.path} data-near={touching.includes(edge)} />
+            ))}
+          </svg>
+          {round.tasks.map((task, index) => {
+            const at = layout.nodes.get(task.id)
+            return (
+              at && (
+                <button
+                  key={task.id}
+                  type="button"
+                  className="cc-node"
+                  style={{ left: at.x, top: at.y, ...NODE }}
+                  title={task.task}
+                  data-tone={taskStatus(task).tone}
+                  data-faint={touching.length > 0 && !near.has(task.id)}
+                  aria-pressed={task.id === picked}
+                  tabIndex={(picked === null ? index === 0 : task.id === picked) ? 0 : -1}
+                  onClick={() => onPick(task.id === picked ? null : task.id)}
+                  onKeyDown={rove}
+                >
+                  <span className="cc-clip">{task.task}</span>
+                  <span className="cc-line">
+                    <Avatar face={task.member} small />
+                    <span className="cc-muted cc-clip cc-grow">{task.member.name}</span>
+                    <TaskBadge round={round} task={task} />
+                  </span>
+                </button>
+              )
+            )
+          })}
+        </div>
+      </div>
+    </div>
+  )
+}

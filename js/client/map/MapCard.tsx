@@ -1,0 +1,49 @@
+import { useState } from 'react'
+import type { RunId } from '../../wire/RunId'
+import { Cell, useCell, usePart } from '../data/cell'
+import { type Session, useSession } from '../data/session'
+import type { Round } from '../data/transcript'
+import { dotted } from '../format'
+import { t } from '../i18n'
+import { Button } from '../ui/Button'
+import { Dialog } from '../ui/Dialog'
+import { type Drawing, RunMap } from './RunMap'
+
+/** The round whose map fills the page. It outlives the row or strip that opened it. */
+export const enlarged = new Cell<{ session: Session; runId: RunId; drawing: Drawing } | null>(null)
+
+function useEnlarge({ run }: Round, drawing: Drawing) {
+  const session = useSession()
+  return () => enlarged.set({ session, runId: run.runId, drawing })
+}
+
+export function MapCard({ round }: { round: Round }) {
+  const [drawing, setDrawing] = useState<Drawing>('graph')
+  const action = <Button look="quiet" icon="expand" label={t('map.enlarge')} onClick={useEnlarge(round, drawing)} />
+  return (
+    <div className="cc-map-card">
+      <RunMap round={round} drawing={drawing} onDraw={setDrawing} action={action} />
+    </div>
+  )
+}
+
+export function MapButton({ round }: { round: Round }) {
+  const drawing = round.run.status === 'running' ? 'graph' : 'timeline'
+  return (
+    <Button look="quiet" icon={drawing} onClick={useEnlarge(round, drawing)}>
+      {t(`map.${drawing}`)}
+    </Button>
+  )
+}
+
+export function MapDialog() {
+  const shown = useCell(enlarged)
+  const round = usePart(useSession().transcript.rounds, (all) => all?.find(({ run }) => run.runId === shown?.runId))
+  if (!shown || !round) return null
+  const title = dotted(t('round.number', { n: round.run.number }), round.run.request)
+  return (
+    <Dialog title={title} shape="wide" onClose={() => enlarged.set(null)}>
+      <RunMap round={round} drawing={shown.drawing} onDraw={(drawing) => enlarged.set({ ...shown, drawing })} />
+    </Dialog>
+  )
+}

@@ -1,0 +1,65 @@
+import type { StateReply } from '../../wire/StateReply'
+import { Chat } from '../chat/Chat'
+import { useSession } from '../data/session'
+import { hasOlder } from '../data/transcript'
+import { councilOf, faceOf } from '../group/council'
+import { t } from '../i18n'
+import { Avatar } from '../ui/Avatar'
+import { ActionButton, Button } from '../ui/Button'
+import { Notice, Placeholder } from '../ui/Notice'
+import { Loading, Page } from './Health'
+import { Invitation, SwitchOn } from './Invitation'
+import { rosterShown } from './Overlay'
+import { useRounds } from './useRounds'
+
+export function CouncilChatView() {
+  return <Page>{(state) => <Conversation state={state} />}</Page>
+}
+
+function Conversation({ state }: { state: StateReply }) {
+  const session = useSession()
+  const { rounds, error } = useRounds()
+  const solo = state.session?.mode !== 'council'
+  const load = (label: string) => <ActionButton action={() => session.loadHistory()}>{label}</ActionButton>
+  if (error) {
+    return (
+      <Placeholder icon="alert" title={t('chat.failed')}>
+        <p>{error}</p>
+        {load(t('action.retry'))}
+      </Placeholder>
+    )
+  }
+  if (!rounds) return <Loading />
+  if (rounds.length === 0) return solo ? <Invitation /> : <Welcome state={state} />
+  return (
+    <>
+      {solo && (
+        <div className="cc-health">
+          <Notice action={<SwitchOn />}>{t('chat.solo')}</Notice>
+        </div>
+      )}
+      <Chat rounds={rounds} lead={hasOlder(rounds) && load(t('chat.older'))} />
+    </>
+  )
+}
+
+function Welcome({ state }: { state: StateReply }) {
+  const session = useSession()
+  const council = councilOf(state)
+  return (
+    <Placeholder icon="group" title={t('welcome.title')}>
+      <p>{t('welcome.text')}</p>
+      <ul className="cc-welcome">
+        {council?.members.map((member) => (
+          <li key={member.id}>
+            <Avatar face={faceOf(member, council)} />
+            <span className="cc-clip">{member.name}</span>
+          </li>
+        ))}
+      </ul>
+      <Button icon="list" onClick={() => rosterShown.set(session.id)}>
+        {t('welcome.edit')}
+      </Button>
+    </Placeholder>
+  )
+}

@@ -1,0 +1,84 @@
+import { RecordBadge } from '../chat/RecordBadge'
+import { useCell, usePart } from '../data/cell'
+import { useFold } from '../data/folds'
+import { useSession } from '../data/session'
+import { isLive, isOpen } from '../data/status'
+import type { LiveRecord, Round } from '../data/transcript'
+import { t } from '../i18n'
+import { MapButton } from '../map/MapCard'
+import { StopButton } from '../map/StopButton'
+import { Avatar } from '../ui/Avatar'
+import { Badge } from '../ui/Badge'
+import { Elapsed } from '../ui/Elapsed'
+import { Fold } from '../ui/Fold'
+import { Icon } from '../ui/Icon'
+
+/** A strip above the composer for each run that is going. */
+export function CouncilProgress() {
+  const rounds = useCell(useSession().transcript.rounds) ?? []
+  return rounds.map((round) => round.run.status === 'running' && <Strip key={round.run.runId} round={round} />)
+}
+
+function Strip({ round }: { round: Round }) {
+  const { run, tasks } = round
+  const lost = useCell(useSession().stream.lost)
+  const fold = useFold('progress', true)
+  const done = tasks.filter((task) => !isOpen(task)).length
+  const waiting = tasks.filter(({ stage }) => stage.type === 'queued' || stage.type === 'blocked').length
+  return (
+    <section className="cc-progress" aria-label={t('progress.title')} data-council-progress>
+      <div className="cc-line">
+        <Fold {...fold}>
+          <span data-tone="active">
+            <Icon name="spinner" />
+          </span>
+          <b>{t('round.number', { n: run.number })}</b>
+        </Fold>
+        <span className="cc-facts cc-grow">
+          {lost && <Badge plain status={{ tone: 'warn', icon: 'alert', label: t('progress.lost') }} />}
+          {tasks.length > 0 && <span>{t('progress.done', { done, all: tasks.length })}</span>}
+          {waiting > 0 && <span>{t('progress.waiting', { n: waiting })}</span>}
+          <Elapsed from={run.startedAt} to={null} live />
+        </span>
+        {tasks.length > 0 && <MapButton round={round} />}
+        <StopButton look="danger" runId={run.runId}>
+          {t('stop.run')}
+        </StopButton>
+      </div>
+      {fold.open && (
+        <ul>
+          {round.records.map(
+            (record) => isLive(record.get()) && <Worker key={record.get().attempt} round={round} record={record} />,
+          )}
+        </ul>
+      )}
+      <progress value={done} max={Math.max(1, tasks.length)} aria-label={t('progress.title')} />
+    </section>
+  )
+}
+
+function Worker({ round, record }: { round: Round; record: LiveRecord }) {
+  const { author, runId, task, startedAt } = record.get()
+  const reason = usePart(record, ({ state }) => (state.type === 'retrying' ? state.reason : undefined))
+  const subject = reason ?? round.tasks.find(({ id }) => id === task)?.task
+  return (
+    <li>
+      <Avatar face={author} small />
+      <b className="cc-clip">{author.name}</b>
+      <RecordBadge record={record} plain />
+      <span className="cc-muted cc-clip cc-grow" title={subject}>
+        {subject}
+      </span>
+      <span className="cc-facts">
+        <Elapsed from={startedAt} to={null} live />
+      </span>
+      <StopButton
+        look="quiet"
+        icon="cross"
+        label={t('stop.member', { name: author.name })}
+        runId={runId}
+        only={{ member: author.id }}
+      />
+    </li>
+  )
+}

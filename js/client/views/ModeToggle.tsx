@@ -1,0 +1,67 @@
+import { useEffect, useRef } from 'react'
+import { useCell, usePart } from '../data/cell'
+import { useAction } from '../data/requests'
+import { useMode, useSession } from '../data/session'
+import type { SessionProps } from '../host'
+import { t } from '../i18n'
+import { Button } from '../ui/Button'
+import { Dialog } from '../ui/Dialog'
+import { Icon } from '../ui/Icon'
+import { Notice } from '../ui/Notice'
+import { rosterShown } from './Overlay'
+
+export function ModeToggle(props: SessionProps) {
+  // A subagent's session, such as a member's own, has no council.
+  return props.useSession((session) => session.subagent) ? null : <Toggle {...props} />
+}
+
+function Toggle(props: SessionProps) {
+  const session = useSession()
+  const on = useMode() === 'council'
+  const { busy, error, run, dismiss } = useAction()
+  const damaged = usePart(session.state, (state) => Boolean(state?.problems.length))
+  const unread = useCell(session.error) !== null
+  const troubled = damaged || unread
+  useSelfStart(props)
+  return (
+    <div className="cc-toggle">
+      <button
+        type="button"
+        role="switch"
+        aria-checked={on}
+        aria-busy={busy}
+        title={t(on ? 'mode.hintOn' : 'mode.hintOff')}
+        onClick={() => busy || run(() => session.setMode(on ? 'solo' : 'council'))}
+      >
+        <Icon name="group" />
+        <span className="cc-toggle-label">{t('mode.council')}</span>
+        <span className="cc-switch" />
+      </button>
+      {(on || troubled) && (
+        <Button
+          look={troubled ? 'danger' : 'quiet'}
+          icon={troubled ? 'alert' : 'list'}
+          onClick={() => rosterShown.set(session.id)}
+        >
+          <span className="cc-toggle-label">{t(troubled ? 'health.trouble' : 'roster.title')}</span>
+        </Button>
+      )}
+      {error && (
+        <Dialog title={t('mode.failed')} shape="prompt" onClose={dismiss}>
+          <Notice tone="bad">{error}</Notice>
+        </Dialog>
+      )}
+    </div>
+  )
+}
+
+/** `/council` switches a session on by itself. A solo session has no stream to say so, and looks after each command. */
+function useSelfStart({ useInput }: SessionProps): void {
+  const session = useSession()
+  const submitting = useInput((input) => input.phase === 'submitting')
+  const before = useRef(submitting)
+  useEffect(() => {
+    if (before.current && !submitting && session.mode !== 'council') void session.refresh()
+    before.current = submitting
+  }, [submitting, session])
+}
