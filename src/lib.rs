@@ -7,9 +7,12 @@
 #[macro_use]
 pub mod model;
 
+pub mod board;
 pub mod config;
 pub mod engine;
+pub mod flow;
 pub mod member;
 pub mod ports;
 pub mod process;
 pub mod sandbox;
+pub mod store;

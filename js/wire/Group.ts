@@ -3,7 +3,11 @@ import type { GroupId } from "./GroupId";
 import type { MemberId } from "./MemberId";
 import type { SessionId } from "./SessionId";
 
-export type Group = { id: GroupId, name: string, memberIds: Array<MemberId>, workspacePath?: string, sessionId?: SessionId, archived?: boolean, archivedAt?: number, 
+export type Group = { id: GroupId, name: string, memberIds: Array<MemberId>, workspacePath?: string, sessionId?: SessionId, 
+/**
+ * The session that gets this group back when it leaves solo mode.
+ */
+formerSessionId?: SessionId, archived?: boolean, archivedAt?: number, 
 /**
  * Put in front of every image prompt.
  */

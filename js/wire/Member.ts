@@ -9,6 +9,10 @@ export type Member = { id: MemberId, name: string, kind: Kind, model?: string,
  */
 provider?: string, roleId?: RoleId, cwd?: string, 
 /**
+ * A model chose `cwd`, so it counts only inside the session's workspace.
+ */
+cwdByModel?: boolean, 
+/**
  * A file name under `/council/api/image/`.
  */
 avatar?: string, 

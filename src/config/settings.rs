@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use ts_rs::TS;
 
-use crate::model::{Extra, Mode, Result, decode};
+use crate::model::{Extra, GroupId, Mode, Result, decode};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "lowercase")]
@@ -27,6 +27,8 @@ pub enum Authority {
 pub struct Settings {
     /// The mode of new sessions.
     pub default_mode: Mode,
+    /// The group of sessions that start in council mode. Absent: `g_default`, which is made when first needed.
+    pub default_group: Option<GroupId>,
     pub default_workspace: Option<PathBuf>,
     pub claude_base: Option<String>,
     /// The base of `codex` and `image` members.
@@ -62,6 +64,7 @@ impl Default for Settings {
     fn default() -> Self {
         Self {
             default_mode: Mode::Solo,
+            default_group: None,
             default_workspace: None,
             claude_base: None,
             codex_base: None,

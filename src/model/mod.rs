@@ -8,6 +8,8 @@ mod edit;
 #[macro_use]
 mod error;
 mod ids;
+mod ledger;
+mod lookup;
 mod roster;
 #[macro_use]
 mod run;
@@ -16,6 +18,7 @@ pub use chat::*;
 pub use edit::*;
 pub use error::*;
 pub use ids::*;
+pub use ledger::*;
 pub use roster::*;
 pub use run::*;
 pub use text::*;

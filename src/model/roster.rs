@@ -22,7 +22,7 @@ pub enum Kind {
     Claude,
     Deepseek,
     Image,
-    /// Found in imported rosters. Such a member is kept, but cannot be given work.
+    // Found in imported rosters. Such a member is kept, but cannot be given work.
     #[schemars(skip)]
     Gemini,
 }
@@ -83,6 +83,9 @@ pub struct Member {
     pub role_id: Option<RoleId>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cwd: Option<PathBuf>,
+    /// A model chose `cwd`, so it counts only inside the session's workspace.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cwd_by_model: Option<bool>,
     /// A file name under `/council/api/image/`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub avatar: Option<String>,
@@ -111,6 +114,9 @@ pub struct Group {
     pub workspace_path: Option<PathBuf>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub session_id: Option<SessionId>,
+    /// The session that gets this group back when it leaves solo mode.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub former_session_id: Option<SessionId>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub archived: Option<bool>,
     #[serde(skip_serializing_if = "Option::is_none")]

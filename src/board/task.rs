@@ -1,0 +1,103 @@
+//! One task's way through work, retry, review and rework.
+
+use crate::model::{Acceptance, AttemptId, Cause, Step, TaskId};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Spec {
+    /// Absent when nobody can do the task. It then ends at once, and so do its dependants.
+    pub first: Option<Step>,
+    pub after: Vec<TaskId>,
+    /// The steps that the work must pass, in order. The first that it fails ends the round.
+    pub gates: Vec<Step>,
+    pub max_rework: u8,
+}
+
+/// A step, and the second chances it has used. It gets one for a failure and one for an unreadable answer.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Try {
+    pub step: Step,
+    pub failed: bool,
+    pub unreadable: bool,
+}
+
+impl Try {
+    fn first(step: Step) -> Self {
+        Self { step, failed: false, unreadable: false }
+    }
+
+    pub fn again(self) -> bool {
+        self.failed || self.unreadable
+    }
+
+    fn repeat(mut self, cause: Cause) -> Option<Self> {
+        let used = if cause == Cause::Unreadable { &mut self.unreadable } else { &mut self.failed };
+        (cause.worth_retrying() && !std::mem::replace(used, true)).then_some(self)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Phase {
+    Blocked,
+    Ready(Try),
+    Active(Try, AttemptId),
+    Ended(Acceptance),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Outcome {
+    /// Work was produced, or a gate let it through.
+    Done,
+    /// A gate turned the work down.
+    Rejected,
+    Failed(Cause),
+}
+
+#[derive(Clone, Debug)]
+pub struct Task {
+    pub spec: Spec,
+    pub phase: Phase,
+    pub reworks: u8,
+}
+
+impl Task {
+    pub(super) fn new(spec: Spec) -> Self {
+        Self { spec, phase: Phase::Blocked, reworks: 0 }
+    }
+
+    pub(super) fn opening(&self) -> Phase {
+        self.spec.first.map_or(Phase::Ended(Acceptance::Skipped), |step| Phase::Ready(Try::first(step)))
+    }
+
+    pub(super) fn after(&mut self, current: Try, outcome: Outcome) -> Phase {
+        let gate = self.spec.gates.iter().position(|gate| *gate == current.step);
+        match outcome {
+            Outcome::Done => self.gate(gate.map_or(0, |passed| passed + 1)),
+            Outcome::Rejected => self.rework_or(Acceptance::Rejected),
+            Outcome::Failed(Cause::Cancelled) => Phase::Ended(Acceptance::Cancelled),
+            Outcome::Failed(cause) => match (current.repeat(cause), gate) {
+                (Some(again), _) => Phase::Ready(again),
+                (None, Some(_)) if cause == Cause::Unreadable => self.rework_or(Acceptance::Unverified),
+                // The reviewer itself is out of order, which no rework can mend.
+                (None, Some(_)) => Phase::Ended(Acceptance::Unverified),
+                (None, None) if self.reworks > 0 => Phase::Ended(Acceptance::ReworkFailed),
+                (None, None) => Phase::Ended(Acceptance::Skipped),
+            },
+        }
+    }
+
+    fn gate(&self, index: usize) -> Phase {
+        match self.spec.gates.get(index) {
+            Some(step) => Phase::Ready(Try::first(*step)),
+            None if self.spec.gates.is_empty() => Phase::Ended(Acceptance::None),
+            None => Phase::Ended(Acceptance::Passed),
+        }
+    }
+
+    fn rework_or(&mut self, ending: Acceptance) -> Phase {
+        if self.reworks >= self.spec.max_rework {
+            return Phase::Ended(ending);
+        }
+        self.reworks += 1;
+        Phase::Ready(Try::first(Step::Rework { round: self.reworks }))
+    }
+}

@@ -1,0 +1,197 @@
+//! The council's way: plan, work in parallel, review, rework.
+//!
+//! The board decides what runs next. This module turns a plan into tasks, says who gets each attempt, and reads what
+//! they answer.
+
+mod answer;
+mod brief;
+mod cast;
+pub mod history;
+pub mod progress;
+mod prompt;
+pub mod receipt;
+pub mod result;
+#[cfg(test)]
+mod tests;
+
+use std::collections::HashMap;
+
+pub use brief::*;
+use cast::Cast;
+use serde_json::Value;
+
+use super::crew::{Crew, Seat};
+use super::plan::{self, Assignment, Staffing};
+use crate::board::{Board, Command, Decision, Outcome, Phase};
+use crate::config::Settings;
+use crate::model::*;
+
+/// What the caller asks for. Without assignments the commander plans the run's request.
+#[derive(Debug, Default)]
+pub struct Order {
+    pub assignments: Vec<Assignment>,
+    pub staffing: Vec<Staffing>,
+}
+
+/// The terms of a run. They are fixed when it starts.
+#[derive(Clone, Debug)]
+pub struct Charter {
+    pub group: Group,
+    pub settings: Settings,
+    /// The programs that each role needs and this machine lacks.
+    pub missing: HashMap<RoleId, Vec<String>>,
+    /// The outside kinds that have a key, with those of their models that are known.
+    pub kinds: Vec<(Kind, Vec<String>)>,
+}
+
+/// How an attempt ended.
+#[derive(Debug)]
+pub struct Report {
+    pub conversation: Option<ConversationId>,
+    pub structured: Option<Value>,
+    pub result: Result<Output, Fault>,
+}
+
+/// What was made of an answer, for its bubble.
+#[derive(Debug, PartialEq)]
+pub enum Reading {
+    Work,
+    Plan { summary: String },
+    Verdict(Verdict),
+    Failed(Fault),
+}
+
+pub enum Target {
+    Run,
+    Member(MemberId),
+    Task(TaskId),
+}
+
+/// What the engine stores, and then does.
+#[derive(Debug, Default)]
+pub struct Changes {
+    pub tasks: Vec<TaskId>,
+    pub start: Vec<Brief>,
+    pub stop: Vec<AttemptId>,
+    pub hired: Vec<Member>,
+}
+
+pub struct Council {
+    pub run: Run,
+    charter: Charter,
+    crew: Crew,
+    board: Board,
+    casts: Vec<Cast>,
+}
+
+impl Council {
+    pub fn start(head: RunHead, charter: Charter, mut crew: Crew, order: Order) -> Result<(Self, Changes)> {
+        order.staffing.iter().for_each(|item| crew.staff(item));
+        let (board, now) = (Board::new(charter.settings.max_concurrent), head.view.started_at);
+        let mut council = Self { run: Run { head, tasks: Vec::new() }, charter, crew, board, casts: Vec::new() };
+        let specs = if order.assignments.is_empty() {
+            council.add_planning()?
+        } else {
+            let links = plan::link(&order.assignments)?;
+            council.add_work(order.assignments, links)
+        };
+        let decision = council.board.apply(Command::Add(specs));
+        let changes = council.follow([decision], now);
+        Ok((council, changes))
+    }
+
+    pub fn finish(&mut self, id: TaskId, attempt: AttemptId, report: Report, now: Millis) -> (Reading, Changes) {
+        let mut plan = None;
+        let reading = match self.board.current(id, attempt).map(|current| current.step) {
+            None => Reading::Failed(Fault::cancelled()),
+            Some(Step::Plan) => self.read_plan(id, report, &mut plan),
+            Some(Step::Work | Step::Rework { .. }) => self.read_work(id, report),
+            Some(Step::Review { gate }) => self.read_review(id, gate, report),
+        };
+        let outcome = match &reading {
+            Reading::Failed(fault) => Outcome::Failed(fault.cause),
+            Reading::Verdict(Verdict { ok: None, .. }) => Outcome::Failed(Cause::Unreadable),
+            Reading::Verdict(Verdict { ok: Some(false), .. }) => Outcome::Rejected,
+            Reading::Verdict(_) | Reading::Plan { .. } | Reading::Work => Outcome::Done,
+        };
+        let finished = self.board.apply(Command::Finish { task: id, attempt, outcome });
+        let added = plan.map(|specs| self.board.apply(Command::Add(specs)));
+        (reading, self.follow([finished].into_iter().chain(added), now))
+    }
+
+    pub fn cancel(&mut self, target: &Target, now: Millis) -> Changes {
+        let open = self.run.tasks.iter().filter(|task| task.acceptance().is_none());
+        let chosen = open.filter(|task| match target {
+            Target::Run => true,
+            Target::Task(id) => task.view.id == *id,
+            Target::Member(id) => task.view.member.id == *id || self.acting(task).is_some_and(|seat| seat.member.id == *id),
+        });
+        let tasks: Vec<_> = chosen.map(|task| task.view.id).collect();
+        self.run.head.view.cancelled |= matches!(target, Target::Run) && !tasks.is_empty();
+        let decision = self.board.apply(Command::Cancel(tasks));
+        self.follow([decision], now)
+    }
+
+    fn acting(&self, task: &TaskState) -> Option<&Seat> {
+        match task.view.stage {
+            Stage::Active { step, .. } => self.casts[task.view.id.0].seat(step),
+            _ => None,
+        }
+    }
+
+    fn fail_plan(&mut self, raw: String, reason: Text) {
+        self.run.head.plan_failure = Some(PlanFailure { raw, reason });
+    }
+
+    /// Brings the run into line with the board.
+    fn follow(&mut self, decisions: impl IntoIterator<Item = Decision>, now: Millis) -> Changes {
+        let mut changes = Changes { hired: std::mem::take(&mut self.crew.hired), ..Changes::default() };
+        for decision in decisions {
+            decision.changed.iter().for_each(|id| self.show(*id, now));
+            changes.tasks.extend(decision.changed);
+            changes.start.extend(decision.start.into_iter().filter_map(|start| self.brief(start)));
+            changes.stop.extend(decision.stop);
+        }
+        let ending = self.board.settled().then(|| Acceptance::worst(self.run.work().filter_map(TaskState::acceptance)));
+        let head = &mut self.run.head;
+        head.staffing.clone_from(&self.crew.lines);
+        head.staffing_created = self.crew.created.iter().map(|member| member.id.clone()).collect();
+        head.temporary = self.crew.created.iter().filter(|member| member.ephemeral.is_some()).map(|member| member.name.clone()).collect();
+        let failure = head.plan_failure.iter().map(|failure| text!("拆解失败", "Planning failed").because(&failure.reason));
+        head.view.notes = head.staffing.iter().chain(&head.warnings).cloned().chain(failure).collect();
+        if let Some(worst) = ending {
+            (head.view.status, head.view.ended_at) = (RunStatus::Done, Some(now));
+            head.view.acceptance_status = Some(worst.unwrap_or(Acceptance::Rejected));
+        }
+        changes
+    }
+
+    fn show(&mut self, id: TaskId, now: Millis) {
+        let scheduled = self.board.task(id);
+        let unmet = scheduled.spec.after.iter().find(|before| matches!(self.board.task(**before).phase, Phase::Ended(end) if !end.accepted()));
+        let unmet = unmet.map(|before| self.run.tasks[before.0].view.key.clone());
+        let task = &mut self.run.tasks[id.0];
+        (task.view.since, task.reworks) = (now, scheduled.reworks);
+        task.view.stage = match scheduled.phase {
+            Phase::Blocked => Stage::Blocked,
+            Phase::Ready(next) => Stage::Queued { step: next.step },
+            Phase::Active(current, attempt) => {
+                task.started_at.get_or_insert(now);
+                Stage::Active { step: current.step, attempt }
+            }
+            Phase::Ended(acceptance) => {
+                if acceptance == Acceptance::Cancelled {
+                    task.fault = Some(Fault::cancelled());
+                } else if let Some(key) = unmet {
+                    task.fault.get_or_insert(fault!(Setup, "没有开始：它依赖的「{key}」未通过验收", "Not started: \"{key}\", which it depends on, was not accepted"));
+                }
+                Stage::Ended { acceptance, error: task.fault.as_ref().map(|fault| fault.text.clone()) }
+            }
+        };
+        if let (true, Stage::Ended { error: Some(reason), acceptance: Acceptance::Skipped }) = (task.view.planning, task.view.stage.clone()) {
+            let raw = task.output.iter().map(|output| output.text.as_str()).collect();
+            self.fail_plan(raw, reason);
+        }
+    }
+}
+

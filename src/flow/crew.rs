@@ -1,0 +1,163 @@
+//! Who is in a run: the group's members as they were when it began, and those staffed since.
+//!
+//! A temporary member exists only here, so it is gone when the run ends, however that happens.
+
+use serde_json::json;
+
+use super::plan::Staffing;
+use crate::model::*;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Seat {
+    pub member: Member,
+    pub role: Option<Role>,
+}
+
+impl Seat {
+    pub fn author(&self) -> Author {
+        let Self { member, role } = self;
+        Author {
+            id: member.id.clone(),
+            name: member.name.clone(),
+            kind: member.kind.to_string(),
+            model: member.model.clone(),
+            provider: member.provider.clone(),
+            role: role.as_ref().map(|role| role.name.clone()),
+            color: role.as_ref().and_then(|role| role.color.clone()),
+            avatar: member.avatar.clone(),
+        }
+    }
+
+    pub fn duty(&self) -> Option<Duty> {
+        self.role.as_ref()?.duty
+    }
+
+    /// Whether it can answer in words, as a planner or reviewer must.
+    pub fn speaks(&self) -> bool {
+        self.member.kind != Kind::Image
+    }
+
+    fn holds(&self, role: &Role) -> bool {
+        self.member.role_id.as_ref() == Some(&role.id)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Crew {
+    pub seats: Vec<Seat>,
+    roster: Roster,
+    keeps_everyone: bool,
+    /// What staffing did, a line each.
+    pub lines: Vec<Text>,
+    pub created: Vec<Member>,
+    /// Members that join the group for good. The engine takes them from here and stores them.
+    pub hired: Vec<Member>,
+}
+
+fn same_name(a: &str, b: &str) -> bool {
+    a.trim().eq_ignore_ascii_case(b.trim())
+}
+
+impl Crew {
+    pub fn of(roster: &Roster, group: &Group) -> Self {
+        let seat = |member: &Member| Seat { member: member.clone(), role: roster.role_of(member).cloned() };
+        Self {
+            seats: roster.members_of(group).map(seat).collect(),
+            roster: roster.clone(),
+            keeps_everyone: group.auto_prune == Some(false),
+            lines: Vec::new(),
+            created: Vec::new(),
+            hired: Vec::new(),
+        }
+    }
+
+    pub fn roles(&self) -> &[Role] {
+        &self.roster.roles
+    }
+
+    pub fn on_duty(&self, duty: Duty) -> Option<&Seat> {
+        self.seats.iter().find(|seat| seat.duty() == Some(duty) && seat.speaks())
+    }
+
+    /// By id, then role name, then member name. A role that nobody holds is staffed.
+    pub fn assign(&mut self, name: &str) -> Option<Seat> {
+        let named = |seat: &&Seat| same_name(&seat.member.name, name);
+        let in_role = |seat: &&Seat| seat.role.as_ref().is_some_and(|role| same_name(&role.name, name));
+        let seats = || self.seats.iter();
+        let found = (seats().find(|seat| seat.member.id.0 == name))
+            .or_else(|| seats().filter(in_role).find(named))
+            .or_else(|| seats().find(in_role))
+            .or_else(|| seats().find(named));
+        if let Some(seat) = found {
+            return Some(seat.clone());
+        }
+        let role = self.role_named(name)?;
+        Some(self.seat(role, None, None, false))
+    }
+
+    pub fn staff(&mut self, item: &Staffing) {
+        let name = &item.role;
+        let Some(role) = self.role_named(name) else {
+            return self.lines.push(text!("跳过：没有「{name}」这个岗位", "Skipped: there is no role \"{name}\""));
+        };
+        let given = |value: &Option<String>| value.as_deref().map(str::trim).filter(|it| !it.is_empty()).map(String::from);
+        let kind = match given(&item.kind).map(|kind| (decode::<Kind>(json!(kind.to_lowercase())), kind)) {
+            None => None,
+            Some((Ok(kind), _)) if kind != Kind::Gemini => Some(kind),
+            Some((_, kind)) => {
+                return self.lines.push(text!("跳过「{name}」：没有 {kind} 这种框架", "Skipped \"{name}\": there is no kind {kind}"));
+            }
+        };
+        self.seat(role, kind, given(&item.model), item.persistent == Some(true));
+    }
+
+    fn role_named(&self, name: &str) -> Option<Role> {
+        self.roles().iter().find(|role| role.id.0 == name || same_name(&role.name, name)).cloned()
+    }
+
+    /// The role's holder, else a member of any group named like the role, else a new member.
+    fn seat(&mut self, role: Role, kind: Option<Kind>, model: Option<String>, persistent: bool) -> Seat {
+        let fits = |member: &Member| {
+            kind.is_none_or(|kind| kind == member.kind) && (model.is_none() || model == member.model)
+        };
+        if let Some(seat) = self.seats.iter().find(|seat| seat.holds(&role) && fits(&seat.member)) {
+            return seat.clone();
+        }
+        let holder = self.seats.iter().position(|seat| seat.holds(&role));
+        let keep = persistent || self.keeps_everyone && holder.is_none();
+        // One with a directory of its own stays where the user put it.
+        let namesake = self.roster.members.iter().find(|member| {
+            let free = member.role_id.as_ref().is_none_or(|id| *id == role.id) && member.cwd.is_none();
+            holder.is_none() && same_name(&member.name, &role.name) && free && fits(member)
+        });
+        let mut member = match (holder, namesake) {
+            (_, Some(namesake)) => Member { role_id: Some(role.id.clone()), ..namesake.clone() },
+            // A holder changes for good only on request. Otherwise a stand-in takes its seat for this run.
+            (Some(holder), _) if keep => self.seats[holder].member.clone(),
+            (Some(holder), _) => Member { id: MemberId::random(), ..self.seats[holder].member.clone() },
+            (None, None) => Member::new(Some(&role)),
+        };
+        if let Some(kind) = kind.filter(|kind| *kind != member.kind) {
+            (member.kind, member.model, member.provider) = (kind, None, None);
+        }
+        member.model = model.or(member.model);
+        if self.roster.member(&member.id).is_err() {
+            member.ephemeral = (!keep).then_some(true);
+            self.created.push(member.clone());
+        }
+        let name = &member.name;
+        let setup = member.model.iter().fold(member.kind.to_string(), |kind, model| format!("{kind} / {model}"));
+        self.lines.push(if keep {
+            self.hired.push(member.clone());
+            text!("{name}（{setup}）加入小组", "{name} ({setup}) joins the group")
+        } else {
+            text!("{name}（{setup}）临时加入本次任务", "{name} ({setup}) joins for this run")
+        });
+        let seat = Seat { member, role: Some(role) };
+        match holder {
+            Some(holder) => self.seats[holder] = seat.clone(),
+            None => self.seats.push(seat.clone()),
+        }
+        seat
+    }
+}

@@ -1,0 +1,12 @@
+//! Policies: who is asked what, how answers are read, and what the caller is told. No I/O happens here.
+
+pub mod council;
+pub mod crew;
+pub mod guard;
+pub mod plan;
+pub mod presets;
+mod reply;
+pub mod roster;
+mod schema;
+pub mod tools;
+pub mod verdict;

@@ -1,0 +1,107 @@
+//! Finds the JSON objects in a model's prose.
+
+use std::ops::Range;
+
+use serde_json::{Map, Value};
+
+/// Bounds the work on text that is full of braces that never close.
+const MAX_UNCLOSED: usize = 64;
+const MAX_DEPTH: usize = 32;
+
+pub struct Found {
+    pub span: Range<usize>,
+    pub object: Map<String, Value>,
+}
+
+#[derive(Default)]
+pub struct Scan {
+    /// The outermost objects, in order.
+    pub objects: Vec<Found>,
+    /// Where an object with a quoted key opens and never closes, as in an answer that was cut off.
+    pub unclosed: Vec<usize>,
+}
+
+pub fn scan(text: &str) -> Scan {
+    let mut scan = Scan::default();
+    let mut from = 0;
+    while scan.unclosed.len() < MAX_UNCLOSED
+        && let Some((offset, brace)) = text[from..].match_indices(['{', '｛']).next()
+    {
+        let start = from + offset;
+        from = start + brace.len();
+        if !text[from..].trim_start().starts_with(['"', '“', '\'']) {
+            continue;
+        }
+        let Some((length, json)) = balanced(&text[start..]) else {
+            scan.unclosed.push(start);
+            continue;
+        };
+        // Even a malformed object is passed over whole: what it quotes is not the model's own answer.
+        from = start + length;
+        if let Ok(Value::Object(object)) = jsonc_parser::parse_to_serde_value(&json, &Default::default()) {
+            scan.objects.push(Found { span: start..from, object });
+        }
+    }
+    scan
+}
+
+/// The length of the object that `text` starts with, and that object with half-width punctuation between its strings.
+fn balanced(text: &str) -> Option<(usize, String)> {
+    let mut json = String::new();
+    let mut depth = 0;
+    let mut chars = text.char_indices();
+    while let Some((at, char)) = chars.next() {
+        match half_width(char) {
+            quote @ ('"' | '“' | '\'') => {
+                json.push('"');
+                loop {
+                    match chars.next()? {
+                        (_, '\\') => json.extend(['\\', chars.next()?.1]),
+                        (_, '”') if quote == '“' && ends_value(chars.as_str()) => break,
+                        (_, char) if char == quote && quote != '“' => break,
+                        (_, '"') => json.push_str("\\\""),
+                        (_, '\n') => json.push_str("\\n"),
+                        (_, '\t') => json.push_str("\\t"),
+                        (_, '\r') => {}
+                        (_, char) => json.push(char),
+                    }
+                }
+                json.push('"');
+            }
+            mark => {
+                json.push(mark);
+                match mark {
+                    '{' | '[' if depth == MAX_DEPTH => return None,
+                    '{' | '[' => depth += 1,
+                    '}' | ']' if depth == 1 => return Some((at + char.len_utf8(), json)),
+                    '}' | ']' => depth -= 1,
+                    _ => {}
+                }
+            }
+        }
+    }
+    None
+}
+
+/// Curly quotes also quote words inside a string, so one closes the string only where JSON goes on after it.
+fn ends_value(rest: &str) -> bool {
+    let mut marks = rest.chars().filter(|char| !char.is_whitespace()).map(half_width);
+    match marks.next() {
+        Some(',') => matches!(marks.next(), Some('“' | '"' | '}' | ']')),
+        next => matches!(next, Some(':' | '}' | ']')),
+    }
+}
+
+fn half_width(char: char) -> char {
+    match char {
+        '｛' => '{',
+        '｝' => '}',
+        '［' | '【' => '[',
+        '］' | '】' => ']',
+        '：' => ':',
+        '，' => ',',
+        '＂' => '"',
+        '\u{3000}' | '\u{a0}' => ' ',
+        other => other,
+    }
+}

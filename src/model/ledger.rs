@@ -1,0 +1,239 @@
+//! A run as it is stored: what the page shows of it, and what the receipt needs besides.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::*;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Run {
+    pub head: RunHead,
+    /// In the order of their ids.
+    pub tasks: Vec<TaskState>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct RunHead {
+    pub view: RunView,
+    /// The plan in the words of whoever made it.
+    pub summary: String,
+    /// Absent when the caller gave the assignments.
+    pub planner: Option<Author>,
+    pub plan_failure: Option<PlanFailure>,
+    pub staffing: Vec<Text>,
+    pub staffing_created: Vec<MemberId>,
+    /// The names of the members that were staffed for this run alone.
+    pub temporary: Vec<String>,
+    /// Programs that a role needs and this machine lacks.
+    pub warnings: Vec<Text>,
+    pub tally: Tally,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PlanFailure {
+    pub raw: String,
+    pub reason: Text,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct TaskState {
+    pub view: TaskView,
+    pub started_at: Option<Millis>,
+    /// The latest work. A rework that fails leaves it, and its verdicts, as they were.
+    pub output: Option<Output>,
+    pub first_verdict: Option<Verdict>,
+    pub self_reviewed: bool,
+    pub final_verdict: Option<Verdict>,
+    /// Why the latest attempt failed, or why none was made.
+    pub fault: Option<Fault>,
+    pub reworks: u8,
+    /// Where the work was done. Rework continues it.
+    pub conversation: Option<ConversationId>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Output {
+    pub text: String,
+    /// A file that holds `text`, if it is long.
+    pub saved: Option<PathBuf>,
+    pub image: Option<PathBuf>,
+    pub dir: PathBuf,
+    pub files: Vec<String>,
+    /// What the member tried and was refused.
+    pub denied: Vec<String>,
+}
+
+/// What the session's own agent did while it should have been delegating.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Tally {
+    /// Refusals by tool, since the plugin loaded.
+    pub blocked: BTreeMap<String, u64>,
+    /// Allowed calls since the last receipt.
+    pub ran: SelfRan,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct SelfRan {
+    pub bash: u64,
+    pub read_image: u64,
+    pub read: u64,
+}
+
+pub const IMAGE_ROUTE: &str = "/council/api/image/";
+
+impl Output {
+    pub fn image_url(&self) -> Option<String> {
+        Some(format!("{IMAGE_ROUTE}{}", self.image.as_ref()?.file_name()?.display()))
+    }
+}
+
+impl RunHead {
+    pub fn new(run_id: RunId, session_id: SessionId, group_id: GroupId, request: String, now: Millis) -> Self {
+        let view = RunView {
+            run_id,
+            session_id,
+            group_id,
+            number: 0,
+            tool_call_id: None,
+            turn: None,
+            request,
+            status: RunStatus::Running,
+            started_at: now,
+            ended_at: None,
+            acceptance_status: None,
+            cancelled: false,
+            usage: Usage::default(),
+            notes: Vec::new(),
+        };
+        Self {
+            view,
+            summary: String::new(),
+            planner: None,
+            plan_failure: None,
+            staffing: Vec::new(),
+            staffing_created: Vec::new(),
+            temporary: Vec::new(),
+            warnings: Vec::new(),
+            tally: Tally::default(),
+        }
+    }
+}
+
+impl TaskState {
+    pub fn new(run: &RunView, id: TaskId, key: String, task: String, member: Author) -> Self {
+        let (run_id, since) = (run.run_id.clone(), run.started_at);
+        Self {
+            view: TaskView { run_id, id, planning: false, key, task, member, after: Vec::new(), stage: Stage::Blocked, since },
+            started_at: None,
+            output: None,
+            first_verdict: None,
+            self_reviewed: false,
+            final_verdict: None,
+            fault: None,
+            reworks: 0,
+            conversation: None,
+        }
+    }
+
+    /// Absent until the task has ended.
+    pub fn acceptance(&self) -> Option<Acceptance> {
+        match self.view.stage {
+            Stage::Ended { acceptance, .. } => Some(acceptance),
+            _ => None,
+        }
+    }
+
+    /// The verdict that kept the work from being accepted.
+    pub fn objection(&self) -> Option<&Verdict> {
+        [&self.first_verdict, &self.final_verdict].into_iter().flatten().find(|verdict| verdict.ok != Some(true))
+    }
+}
+
+impl Run {
+    /// The tasks of the graph, without the planning.
+    pub fn work(&self) -> impl Iterator<Item = &TaskState> + Clone {
+        self.tasks.iter().filter(|task| !task.view.planning)
+    }
+
+    /// Marks everything unfinished as cut short, at the last moment that the run is known to have been alive.
+    pub fn interrupt(&mut self, records: &mut [Record]) {
+        let view = &mut self.head.view;
+        let last = records.iter().map(|record| record.ended_at.unwrap_or(record.active_at)).max();
+        let last = last.unwrap_or(view.started_at);
+        (view.status, view.ended_at) = (RunStatus::Interrupted, Some(last));
+        for task in self.tasks.iter_mut().filter(|task| task.acceptance().is_none()) {
+            (task.view.stage, task.view.since) = (Stage::Interrupted, last);
+        }
+        for record in records.iter_mut().filter(|record| record.ended_at.is_none()) {
+            record.end(RecordState::Interrupted, record.active_at);
+        }
+    }
+}
+
+impl Author {
+    /// Someone known by name alone.
+    pub fn named(name: &str, kind: &str) -> Self {
+        let (id, name, kind) = (name.into(), name.into(), kind.into());
+        Self { id, name, kind, model: None, provider: None, role: None, color: None, avatar: None }
+    }
+}
+
+impl Record {
+    pub fn new(run_id: RunId, attempt: AttemptId, author: Author, step: Step, now: Millis) -> Self {
+        Self {
+            run_id,
+            attempt,
+            task: None,
+            author,
+            step,
+            again: false,
+            state: RecordState::Running,
+            started_at: now,
+            active_at: now,
+            ended_at: None,
+            text: String::new(),
+            cut: false,
+            tools: Vec::new(),
+            notes: Vec::new(),
+            verdict: None,
+            image: None,
+            files: Vec::new(),
+            usage: Usage::default(),
+        }
+    }
+
+    pub fn end(&mut self, state: RecordState, at: Millis) {
+        (self.state, self.ended_at) = (state, Some(at));
+        for tool in self.tools.iter_mut().filter(|tool| tool.state == ToolState::Running) {
+            tool.state = ToolState::Failed;
+        }
+    }
+}
+
+/// A run with its chat.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Round {
+    pub run: Run,
+    pub records: Vec<Record>,
+}
+
+impl Batch {
+    pub fn add(&mut self, Round { run, records }: Round) {
+        self.runs.push(run.head.view);
+        self.tasks.extend(run.tasks.into_iter().map(|task| task.view));
+        self.records.extend(records);
+    }
+}
+
+/// How `GET /state` lists a run, in the shapes of the JavaScript plugin. An imported run keeps its own JSON here.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Listing {
+    pub run: Option<serde_json::Value>,
+    pub entry: Option<serde_json::Value>,
+}

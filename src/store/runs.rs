@@ -1,0 +1,91 @@
+//! Runs, their tasks and their records. A run has an owner for exactly as long as it is going.
+
+use rusqlite::params;
+
+use super::{Json, Sql, Tables, signed};
+use crate::model::*;
+
+/// Counts the commits to runs. A page that has seen one needs only the runs changed since.
+pub type Rev = u64;
+
+impl Tables<'_> {
+    pub fn rev(&self) -> Sql<Rev> {
+        self.0.prepare_cached("SELECT coalesce(max(rev), 0) FROM runs")?.query_one([], |row| row.get(0)).map(i64::unsigned_abs)
+    }
+
+    /// Stores a run's head, numbering it if it is new. `listing` is for a run that has ended.
+    pub fn put_run(&self, head: &mut RunHead, owner: Option<&OwnerId>, listing: Option<&Listing>) -> Sql<Rev> {
+        let (rev, session) = (self.rev()? + 1, head.view.session_id.bare().to_owned());
+        let owner = owner.filter(|_| head.view.status == RunStatus::Running).map(|owner| &owner.0);
+        if head.view.number == 0 {
+            let mut next = self.0.prepare_cached("SELECT coalesce(max(number), 0) + 1 FROM runs WHERE session = ?")?;
+            head.view.number = next.query_one([&session], |row| row.get(0)).map(i64::unsigned_abs)?;
+            let (id, number, at) = (&head.view.run_id.0, signed(head.view.number), signed(head.view.started_at));
+            self.run("INSERT INTO runs (id, session, number, started_at, rev, head) VALUES (?, ?, ?, ?, 0, '')", params![id, session, number, at])?;
+        }
+        let values = params![owner, signed(rev), listing.map(Json), Json(&*head), head.view.run_id.0];
+        self.run("UPDATE runs SET owner = ?, rev = ?, listing = ?, head = ? WHERE id = ?", values)?;
+        Ok(rev)
+    }
+
+    pub fn put_task(&self, task: &TaskState) -> Sql<()> {
+        self.run("REPLACE INTO tasks VALUES (?, ?, ?)", params![task.view.run_id.0, task.view.id.0 as i64, Json(task)])
+    }
+
+    pub fn put_record(&self, record: &Record) -> Sql<()> {
+        self.run("REPLACE INTO records VALUES (?, ?, ?)", params![record.run_id.0, record.attempt.0, Json(record)])
+    }
+
+    /// Stores a run that has ended, whole.
+    pub fn put_round(&self, round: &mut Round, listing: &Listing) -> Sql<Rev> {
+        round.run.tasks.iter().try_for_each(|task| self.put_task(task))?;
+        round.records.iter().try_for_each(|record| self.put_record(record))?;
+        self.put_run(&mut round.run.head, None, Some(listing))
+    }
+
+    pub fn head(&self, id: &RunId) -> Sql<Option<RunHead>> {
+        Ok(self.values("SELECT head FROM runs WHERE id = ?", [&id.0])?.pop())
+    }
+
+    pub fn with_tasks(&self, head: RunHead) -> Sql<Run> {
+        Ok(Run { tasks: self.values("SELECT state FROM tasks WHERE run = ? ORDER BY id", [&head.view.run_id.0])?, head })
+    }
+
+    pub fn round(&self, head: RunHead) -> Sql<Round> {
+        let records = self.values("SELECT record FROM records WHERE run = ? ORDER BY attempt", [&head.view.run_id.0])?;
+        Ok(Round { records, run: self.with_tasks(head)? })
+    }
+
+    /// A page of a session's runs, or of everyone's, newest first.
+    pub fn heads(&self, session: Option<&SessionId>, before: Option<&RunView>, count: u32) -> Sql<Vec<RunHead>> {
+        match session {
+            Some(session) => self.heads_before(session, before.map(|run| run.number), count),
+            None => self.values(
+                "SELECT head FROM runs WHERE (started_at, id) < (?, ?) ORDER BY started_at DESC, id DESC LIMIT ?",
+                params![before.map_or(i64::MAX, |run| signed(run.started_at)), before.map_or("", |run| &run.run_id.0), count],
+            ),
+        }
+    }
+
+    pub fn heads_before(&self, session: &SessionId, number: Option<u64>, count: u32) -> Sql<Vec<RunHead>> {
+        let values = params![session.bare(), number.map_or(i64::MAX, signed), count];
+        self.values("SELECT head FROM runs WHERE session = ? AND number < ? ORDER BY number DESC LIMIT ?", values)
+    }
+
+    /// The session's runs that are going, or have changed since `rev`.
+    pub fn heads_since(&self, session: &SessionId, rev: Rev) -> Sql<Vec<RunHead>> {
+        let sql = "SELECT head FROM runs WHERE session = ? AND (rev > ? OR owner IS NOT NULL) ORDER BY number";
+        self.values(sql, params![session.bare(), signed(rev)])
+    }
+
+    pub fn going(&self) -> Sql<Vec<(OwnerId, RunHead)>> {
+        self.rows("SELECT owner, head FROM runs WHERE owner IS NOT NULL", [], |row| Ok((OwnerId(row.get(0)?), row.get::<_, Json<_>>(1)?.0)))
+    }
+
+    /// The newest runs of all sessions, each with its listing if it has ended.
+    pub fn listings(&self, count: u32) -> Sql<Vec<(RunHead, Option<Listing>)>> {
+        self.rows("SELECT head, listing FROM runs ORDER BY started_at DESC LIMIT ?", [count], |row| {
+            Ok((row.get::<_, Json<_>>(0)?.0, row.get::<_, Option<Json<_>>>(1)?.map(|listing| listing.0)))
+        })
+    }
+}
