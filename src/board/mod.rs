@@ -19,7 +19,11 @@ pub enum Command {
     /// The tasks get the next ids, in order. Their dependencies must form no cycle.
     Add(Vec<Spec>),
     /// Every attempt that was started reports this once, stopped ones too.
-    Finish { task: TaskId, attempt: AttemptId, outcome: Outcome },
+    Finish {
+        task: TaskId,
+        attempt: AttemptId,
+        outcome: Outcome,
+    },
     Cancel(Vec<TaskId>),
 }
 

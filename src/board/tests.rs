@@ -11,7 +11,12 @@ const FIRST: Step = Step::Review { gate: Gate::First };
 const FINAL: Step = Step::Review { gate: Gate::Final };
 
 fn spec(after: &[usize]) -> Spec {
-    Spec { first: Some(Step::Work), after: after.iter().map(|id| TaskId(*id)).collect(), gates: vec![FIRST, FINAL], max_rework: 1 }
+    Spec {
+        first: Some(Step::Work),
+        after: after.iter().map(|id| TaskId(*id)).collect(),
+        gates: vec![FIRST, FINAL],
+        max_rework: 1,
+    }
 }
 
 /// Gives a lone task these outcomes in turn.

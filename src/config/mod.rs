@@ -2,6 +2,7 @@
 
 mod endpoint;
 mod http;
+mod keys;
 mod models;
 mod paths;
 mod private;
@@ -11,6 +12,7 @@ mod settings;
 
 pub use endpoint::*;
 pub use http::*;
+pub use keys::*;
 pub use models::*;
 pub use paths::*;
 pub use private::*;

@@ -100,12 +100,16 @@ impl Crew {
         let Some(role) = self.role_named(name) else {
             return self.lines.push(text!("跳过：没有「{name}」这个岗位", "Skipped: there is no role \"{name}\""));
         };
-        let given = |value: &Option<String>| value.as_deref().map(str::trim).filter(|it| !it.is_empty()).map(String::from);
+        let given =
+            |value: &Option<String>| value.as_deref().map(str::trim).filter(|it| !it.is_empty()).map(String::from);
         let kind = match given(&item.kind).map(|kind| (decode::<Kind>(json!(kind.to_lowercase())), kind)) {
             None => None,
             Some((Ok(kind), _)) if kind != Kind::Gemini => Some(kind),
             Some((_, kind)) => {
-                return self.lines.push(text!("跳过「{name}」：没有 {kind} 这种框架", "Skipped \"{name}\": there is no kind {kind}"));
+                return self.lines.push(text!(
+                    "跳过「{name}」：没有 {kind} 这种框架",
+                    "Skipped \"{name}\": there is no kind {kind}"
+                ));
             }
         };
         self.seat(role, kind, given(&item.model), item.persistent == Some(true));
@@ -117,9 +121,8 @@ impl Crew {
 
     /// The role's holder, else a member of any group named like the role, else a new member.
     fn seat(&mut self, role: Role, kind: Option<Kind>, model: Option<String>, persistent: bool) -> Seat {
-        let fits = |member: &Member| {
-            kind.is_none_or(|kind| kind == member.kind) && (model.is_none() || model == member.model)
-        };
+        let fits =
+            |member: &Member| kind.is_none_or(|kind| kind == member.kind) && (model.is_none() || model == member.model);
         if let Some(seat) = self.seats.iter().find(|seat| seat.holds(&role) && fits(&seat.member)) {
             return seat.clone();
         }

@@ -48,8 +48,37 @@ impl Tally {
 const ORDERS: [&str; 5] = ["你自己做", "你直接改", "你亲自动手", "do it yourself", "edit it yourself"];
 /// Before an order, these make it a prohibition, a question, a condition or a report.
 const UNSAYING: [&str; 31] = [
-    "不", "别", "勿", "没", "禁", "无需", "无须", "避免", "防止", "拒绝", "反对", "为什么", "为啥", "怎么", "谁", "如果", "假如", "要是",
-    "是否", "上次", "刚才", "之前", "n't", "n’t", "not ", "never", "dont", "no need", "why", "if ", "instead of",
+    "不",
+    "别",
+    "勿",
+    "没",
+    "禁",
+    "无需",
+    "无须",
+    "避免",
+    "防止",
+    "拒绝",
+    "反对",
+    "为什么",
+    "为啥",
+    "怎么",
+    "谁",
+    "如果",
+    "假如",
+    "要是",
+    "是否",
+    "上次",
+    "刚才",
+    "之前",
+    "n't",
+    "n’t",
+    "not ",
+    "never",
+    "dont",
+    "no need",
+    "why",
+    "if ",
+    "instead of",
 ];
 /// Words that hold one of those and negate nothing.
 const HARMLESS: [&str; 6] = ["不如", "要不", "不然", "不过", "分别", "特别"];
@@ -58,7 +87,26 @@ const REDIRECTING: [&str; 14] =
     ["的", "过", "不", "了的", "得", "主", "决定", "选择", "判断", "什么", "是", "会", "太", "还是"];
 /// Said along with a bare 放行. Any other word makes it a matter of ports, goods or traffic.
 const COURTESIES: [&str; 20] = [
-    "这一次", "这次", "本次", "这轮", "本轮", "一次", "一下", "给你", "直接", "可以", "同意", "允许", "现在", "我", "请", "先", "就", "吧", "了", "好",
+    "这一次",
+    "这次",
+    "本次",
+    "这轮",
+    "本轮",
+    "一次",
+    "一下",
+    "给你",
+    "直接",
+    "可以",
+    "同意",
+    "允许",
+    "现在",
+    "我",
+    "请",
+    "先",
+    "就",
+    "吧",
+    "了",
+    "好",
 ];
 
 /// Whether the user's message tells the agent to do the work itself.

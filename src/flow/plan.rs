@@ -58,7 +58,10 @@ pub fn read(structured: Option<&Value>, text: &str) -> Result<Plan> {
     let in_text = || reply::scan(text).objects.into_iter().rfind(|found| found.object.contains_key("assignments"));
     let plan = structured.cloned().or_else(|| Some(Value::Object(in_text()?.object)));
     decode(plan.ok_or_else(|| {
-        error!(BadArgs, "回答里没有带 assignments 的完整 JSON 对象", "The answer holds no complete JSON object with assignments")
+        error!(
+            BadArgs,
+            "回答里没有带 assignments 的完整 JSON 对象", "The answer holds no complete JSON object with assignments"
+        )
     })?)
 }
 
@@ -73,12 +76,19 @@ pub struct Link {
 pub fn link(assignments: &[Assignment]) -> Result<Vec<Link>> {
     let count = assignments.len();
     if count == 0 {
-        return Err(error!(BadArgs, "assignments 是空的，至少要有一个任务", "assignments is empty; it needs at least one task"));
+        return Err(error!(
+            BadArgs,
+            "assignments 是空的，至少要有一个任务", "assignments is empty; it needs at least one task"
+        ));
     }
     if count > MAX_TASKS {
-        return Err(error!(TooLarge, "一次最多 {MAX_TASKS} 个任务，收到 {count} 个", "A run holds at most {MAX_TASKS} tasks, not {count}"));
+        return Err(error!(
+            TooLarge,
+            "一次最多 {MAX_TASKS} 个任务，收到 {count} 个", "A run holds at most {MAX_TASKS} tasks, not {count}"
+        ));
     }
-    let given = |assignment: &Assignment| Some(assignment.key.as_ref()?.trim().to_owned()).filter(|key| !key.is_empty());
+    let given =
+        |assignment: &Assignment| Some(assignment.key.as_ref()?.trim().to_owned()).filter(|key| !key.is_empty());
     let mut places = HashMap::new();
     for (place, assignment) in assignments.iter().enumerate() {
         if assignment.task.trim().is_empty() {
@@ -102,7 +112,11 @@ pub fn link(assignments: &[Assignment]) -> Result<Vec<Link>> {
         let mut after = Vec::new();
         for name in assignment.after.iter().flatten() {
             after.push(*places.get(name.trim()).ok_or_else(|| {
-                error!(BadArgs, "任务「{key}」的 after 里，「{name}」不是任何任务的 key", "Task \"{key}\" comes after \"{name}\", which is no task's key")
+                error!(
+                    BadArgs,
+                    "任务「{key}」的 after 里，「{name}」不是任何任务的 key",
+                    "Task \"{key}\" comes after \"{name}\", which is no task's key"
+                )
             })?);
         }
         after.sort_unstable();
@@ -157,8 +171,13 @@ mod tests {
 
     #[test]
     fn a_task_may_come_after_a_later_one_and_gets_a_key_nobody_has() {
-        let links = linked(json!([{"member": "a", "task": "x", "after": ["t1", "t1"]}, {"key": "t1", "member": "a", "task": "y"}]));
-        assert_eq!(links, Ok(vec![Link { key: "t1_".into(), after: vec![1] }, Link { key: "t1".into(), after: vec![] }]));
+        let links = linked(
+            json!([{"member": "a", "task": "x", "after": ["t1", "t1"]}, {"key": "t1", "member": "a", "task": "y"}]),
+        );
+        assert_eq!(
+            links,
+            Ok(vec![Link { key: "t1_".into(), after: vec![1] }, Link { key: "t1".into(), after: vec![] }])
+        );
     }
 
     #[test]

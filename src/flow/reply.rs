@@ -45,6 +45,22 @@ pub fn scan(text: &str) -> Scan {
     scan
 }
 
+/// `text` without its objects and the fences around them.
+pub fn prose(text: &str) -> String {
+    let mut parts = Vec::new();
+    let mut from = 0;
+    for Found { span, .. } in scan(text).objects {
+        let before = text[from..span.start].trim_end();
+        let fenced = before.strip_suffix("```json").or(before.strip_suffix("```"));
+        let after = text[span.end..].trim_start();
+        parts.push(fenced.unwrap_or(before).trim());
+        from = text.len() - after.strip_prefix("```").filter(|_| fenced.is_some()).unwrap_or(after).len();
+    }
+    parts.push(text[from..].trim());
+    parts.retain(|part| !part.is_empty());
+    parts.join("\n\n")
+}
+
 /// The length of the object that `text` starts with, and that object with half-width punctuation between its strings.
 fn balanced(text: &str) -> Option<(usize, String)> {
     let mut json = String::new();

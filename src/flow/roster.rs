@@ -13,16 +13,20 @@ fn checked_name(name: Option<String>, old: &str) -> Result<String> {
         return Err(error!(BadArgs, "name 不能为空", "name cannot be empty"));
     };
     if name != old && (name.chars().count() > MAX_NAME || name.trim().contains(char::is_control)) {
-        return Err(error!(BadArgs, "name 只能占一行，最多 {MAX_NAME} 个字", "name must be one line of at most {MAX_NAME} characters"));
+        return Err(error!(
+            BadArgs,
+            "name 只能占一行，最多 {MAX_NAME} 个字", "name must be one line of at most {MAX_NAME} characters"
+        ));
     }
     Ok(name.trim().to_owned())
 }
 
 fn check_kind(kind: Option<&Kind>) -> Result<()> {
     match kind {
-        Some(Kind::Gemini) => {
-            Err(error!(BadArgs, "kind 只能是 codex、claude、deepseek 或 image", "kind must be codex, claude, deepseek or image"))
-        }
+        Some(Kind::Gemini) => Err(error!(
+            BadArgs,
+            "kind 只能是 codex、claude、deepseek 或 image", "kind must be codex, claude, deepseek or image"
+        )),
         _ => Ok(()),
     }
 }
@@ -128,7 +132,10 @@ impl Roster {
         for group in self.groups.iter_mut().filter(|group| from.is_none_or(|from| group.id == *from)) {
             if group.member_ids == [id.clone()] {
                 let group = &group.name;
-                return Err(error!(Conflict, "{name} 是「{group}」的最后一名成员，不能删除", "{name} is the last member of \"{group}\""));
+                return Err(error!(
+                    Conflict,
+                    "{name} 是「{group}」的最后一名成员，不能删除", "{name} is the last member of \"{group}\""
+                ));
             }
             group.member_ids.retain(|member| member != id);
             group.reviewer_id.take_if(|reviewer| reviewer == id);
@@ -164,7 +171,10 @@ impl Roster {
 
     pub fn set_policy(&mut self, id: &GroupId, edit: PolicyEdit) -> Result<Group> {
         if edit.max_rework.is_some_and(|count| count > MAX_REWORK) {
-            return Err(error!(BadArgs, "maxRework 只能是 0 到 {MAX_REWORK}", "maxRework must be from 0 to {MAX_REWORK}"));
+            return Err(error!(
+                BadArgs,
+                "maxRework 只能是 0 到 {MAX_REWORK}", "maxRework must be from 0 to {MAX_REWORK}"
+            ));
         }
         let group = self.group_mut(id)?;
         group.max_rework = edit.max_rework.or(group.max_rework);

@@ -132,7 +132,11 @@ pub fn mandate(roster: &Roster, group: &Group, strict: bool) -> String {
     });
     let members = members.collect::<Vec<_>>().join("; ");
     let roles = roster.roles.iter().map(|role| role.name.as_str()).collect::<Vec<_>>().join(", ");
-    let guard = if strict { " Your own file-writing tools are blocked unless the user tells you to do it yourself." } else { "" };
+    let guard = if strict {
+        " Your own file-writing tools are blocked unless the user tells you to do it yourself."
+    } else {
+        ""
+    };
     format!(
         "# Council mode (小组模式)\n\
          You speak for a group of agents. Answer questions yourself, but hand anything that makes or changes \

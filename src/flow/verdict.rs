@@ -48,14 +48,15 @@ pub fn read(structured: Option<&Value>, text: &str, report: &str) -> Option<Ruli
     let cut_off = scan.unclosed.iter().any(|at| crate::model::head(&text[*at..], 12).contains("ok"));
     let own_line = text[..span.start].rsplit('\n').next().unwrap_or_default();
     let quoted = own_line.trim_start().starts_with('>') || rejection.is_some() && report.contains(&text[span.clone()]);
-    let (span, mut ruling) = if !last.ok || !cut_off && !quoted && is_only_wrapping(&text[span.end..]) {
-        (span, last)
-    } else {
-        rejection?
-    };
+    let (span, mut ruling) =
+        if !last.ok || !cut_off && !quoted && is_only_wrapping(&text[span.end..]) { (span, last) } else { rejection? };
     if ruling.reason.is_empty() {
-        let prose = format!("{}{}", &text[..span.start], &text[span.end..]);
-        ruling.reason = prose.trim().trim_matches('`').trim_start_matches("json").trim().to_owned();
+        let is_object = in_object(span.start);
+        ruling.reason = if is_object {
+            reply::prose(text)
+        } else {
+            [&text[..span.start], &text[span.end..]].concat().trim().into()
+        };
     }
     Some(ruling)
 }
@@ -111,7 +112,10 @@ mod tests {
             ("fn a() { b } and {\"x\": 1} then {\"ok\":true,\"reason\":\"a } in text\"}", ruling(true, "a } in text")),
             ("｛“ok”：false，“reason”：“缺少“错误码”，请补上：400”｝", ruling(false, "缺少“错误码”，请补上：400")),
             ("{\"ok\"：true，\"reason\"：\"齐全，没问题\"，}", ruling(true, "齐全，没问题")),
-            ("{'ok': false, 'reason': 'line one\nline \"two\"'} Please fix it.", ruling(false, "line one\nline \"two\"")),
+            (
+                "{'ok': false, 'reason': 'line one\nline \"two\"'} Please fix it.",
+                ruling(false, "line one\nline \"two\""),
+            ),
             ("都检查过了。\r\n**VERDICT：PASS**\r\n", ruling(true, "都检查过了。")),
             ("All there.\nVerdict: pass.\nOWNER: MEMBER", ruling(true, "All there.\n\nOWNER: MEMBER")),
             ("No tests.\nVERDICT: FAIL MAJOR", ruling(false, "No tests.")),

@@ -94,9 +94,9 @@ impl Output {
 }
 
 impl RunHead {
-    pub fn new(run_id: RunId, session_id: SessionId, group_id: GroupId, request: String, now: Millis) -> Self {
+    pub fn new(session_id: SessionId, group_id: GroupId, request: String, now: Millis) -> Self {
         let view = RunView {
-            run_id,
+            run_id: RunId::random(),
             session_id,
             group_id,
             number: 0,
@@ -129,7 +129,17 @@ impl TaskState {
     pub fn new(run: &RunView, id: TaskId, key: String, task: String, member: Author) -> Self {
         let (run_id, since) = (run.run_id.clone(), run.started_at);
         Self {
-            view: TaskView { run_id, id, planning: false, key, task, member, after: Vec::new(), stage: Stage::Blocked, since },
+            view: TaskView {
+                run_id,
+                id,
+                planning: false,
+                key,
+                task,
+                member,
+                after: Vec::new(),
+                stage: Stage::Blocked,
+                since,
+            },
             started_at: None,
             output: None,
             first_verdict: None,

@@ -162,3 +162,10 @@ impl Fault {
         fault!(Cancelled, "已停止", "Stopped")
     }
 }
+
+/// What stops a call also stops an attempt from starting.
+impl From<super::Error> for Fault {
+    fn from(error: super::Error) -> Self {
+        Self { cause: Cause::Setup, text: error.text }
+    }
+}

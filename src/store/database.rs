@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ToSql, ToSqlOutput, ValueRef};
+use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ToSql, ValueRef};
 use rusqlite::{Connection, ErrorCode, TransactionBehavior};
 use serde::{Serialize, de::DeserializeOwned};
 
@@ -144,9 +144,8 @@ fn explain(path: &Path, cause: rusqlite::Error) -> Error {
 pub(super) struct Json<T>(pub T);
 
 impl<T: Serialize> ToSql for Json<T> {
-    fn to_sql(&self) -> Sql<ToSqlOutput<'_>> {
-        let text = serde_json::to_string(&self.0);
-        text.map(Into::into).map_err(|cause| rusqlite::Error::ToSqlConversionFailure(cause.into()))
+    fn to_sql(&self, column: Assign) -> Sql<()> {
+        serde_json::to_string(&self.0)?.to_sql(column)
     }
 }
 

@@ -53,7 +53,10 @@ impl Source {
         };
         Self::parse(bytes).map_err(|cause| {
             let path = path.display();
-            let lead = text!("{path} 无法读取，已保持原样。改好保存后会自动生效", "{path} cannot be read and is left as it is. It applies as soon as it is mended");
+            let lead = text!(
+                "{path} 无法读取，已保持原样。改好保存后会自动生效",
+                "{path} cannot be read and is left as it is. It applies as soon as it is mended"
+            );
             Error { code: Code::StateDamaged, text: lead.because(&cause) }
         })
     }
@@ -61,7 +64,9 @@ impl Source {
     fn parse(bytes: Vec<u8>) -> Result<Self, Text> {
         let text = jsonc::decode_text(&bytes)?;
         let value = jsonc::parse(&text)?;
-        let Value::Object(fields) = &value else { return Err(text!("最外层必须是一个对象", "the top level must be an object")) };
+        let Value::Object(fields) = &value else {
+            return Err(text!("最外层必须是一个对象", "the top level must be an object"));
+        };
         if let Some(version) = fields.get("version").filter(|version| version.as_f64() != Some(VERSION as f64)) {
             return Err(text!(
                 "它的格式版本是 {version}，这个插件只认识 {VERSION}。请升级插件",
@@ -93,7 +98,9 @@ impl Source {
         };
         let (mut old, new) = (shape(&self.document), shape(document));
         // A duty that a role has by its name alone is written down, so that it outlasts a rename.
-        for (place, role) in old["roles"].as_array_mut().into_iter().flatten().filter_map(Value::as_object_mut).enumerate() {
+        for (place, role) in
+            old["roles"].as_array_mut().into_iter().flatten().filter_map(Value::as_object_mut).enumerate()
+        {
             role.retain(|key, _| self.value["roles"][place].get(key).is_some() || key == "prompt");
         }
         self.save_as(path, &old, &new)
@@ -109,10 +116,22 @@ impl Source {
 
 /// The roster's part of the file. `""` and `null` mean "not set" in it, as they did for the JavaScript plugin.
 fn without_blanks(fields: &Extra) -> Value {
-    const OPTIONAL: [&str; 11] =
-        ["kind", "model", "provider", "roleId", "cwd", "workspacePath", "sessionId", "reviewerId", "prompt", "memberIds", "color"];
+    const OPTIONAL: [&str; 11] = [
+        "kind",
+        "model",
+        "provider",
+        "roleId",
+        "cwd",
+        "workspacePath",
+        "sessionId",
+        "reviewerId",
+        "prompt",
+        "memberIds",
+        "color",
+    ];
     let known = ["roles", "members", "groups", "activeGroupId"].into_iter();
-    let mut roster: Extra = known.filter_map(|key| Some((key.into(), fields.get(key).filter(|it| !is_blank(it))?.clone()))).collect();
+    let mut roster: Extra =
+        known.filter_map(|key| Some((key.into(), fields.get(key).filter(|it| !is_blank(it))?.clone()))).collect();
     for item in roster.values_mut().filter_map(Value::as_array_mut).flatten().filter_map(Value::as_object_mut) {
         item.retain(|key, value| !(is_blank(value) && OPTIONAL.contains(&key.as_str())));
     }
@@ -128,9 +147,12 @@ fn check(Roster { roles, members, groups, .. }: &Roster) -> Result<(), Text> {
         return Err(text!("{list} 里的 id {id} 出现了两次", "the id {id} is in {list} twice"));
     }
     // `"C:\new"` is valid JSON, for a path with a line break in it.
-    let mut paths = members.iter().flat_map(|member| &member.cwd).chain(groups.iter().flat_map(|group| &group.workspace_path));
+    let mut paths =
+        members.iter().flat_map(|member| &member.cwd).chain(groups.iter().flat_map(|group| &group.workspace_path));
     match paths.find(|path| path.to_string_lossy().contains(char::is_control)) {
-        Some(path) => Err(text!("路径 {path:?} 里的反斜杠要写两次", "each backslash in the path {path:?} must be written twice")),
+        Some(path) => {
+            Err(text!("路径 {path:?} 里的反斜杠要写两次", "each backslash in the path {path:?} must be written twice"))
+        }
         None => Ok(()),
     }
 }
@@ -162,9 +184,15 @@ mod tests {
             (CLEAN.replace("1,", "1，").into(), "line 2, column 15 (，)"),
             (CLEAN.replace("2}", "2, \"maxConcurrent\": 3}").into(), "line 4: maxConcurrent is given twice"),
             (CLEAN.replace("2}", "\"2\"}").into(), "maxConcurrent: invalid type"),
-            (CLEAN.replace("\"指挥\"", "\"指挥\", \"kind\": \"Codex\"").into(), "roles[0].kind: unknown variant `Codex`"),
+            (
+                CLEAN.replace("\"指挥\"", "\"指挥\", \"kind\": \"Codex\"").into(),
+                "roles[0].kind: unknown variant `Codex`",
+            ),
             (CLEAN.replace("}],", "}, {\"id\": \"r\", \"name\": \"b\"}],").into(), "the id r is in roles twice"),
-            (CLEAN.replace("1,", r#"1, "groups": [{"id": "g", "name": "g", "workspacePath": "C:\new"}],"#).into(), "backslash"),
+            (
+                CLEAN.replace("1,", r#"1, "groups": [{"id": "g", "name": "g", "workspacePath": "C:\new"}],"#).into(),
+                "backslash",
+            ),
             (CLEAN.replace(": 1", ": 2").into(), "format version is 2"),
             (CLEAN[..40].into(), "line 3"),
             (" \n".into(), "empty"),
@@ -191,6 +219,10 @@ mod tests {
 
         let saved = Source::read(&paths.roster()).unwrap();
         assert_eq!(saved.document, document);
-        assert!(["// 别动", "// 老板", "\"mine\": [1e3]", "\"x\": null"].iter().all(|kept| saved.text.contains(kept)), "{}", saved.text);
+        assert!(
+            ["// 别动", "// 老板", "\"mine\": [1e3]", "\"x\": null"].iter().all(|kept| saved.text.contains(kept)),
+            "{}",
+            saved.text
+        );
     }
 }

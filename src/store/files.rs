@@ -1,10 +1,11 @@
 //! Files that only the user can read, written whole or not at all.
 
 use std::fmt::Display;
-use std::fs::{DirBuilder, File, OpenOptions};
+use std::fs::{File, OpenOptions};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use crate::config::create_private_dir;
 use crate::model::{Error, Result};
 
 pub fn failed(path: &Path, cause: impl Display) -> Error {
@@ -14,14 +15,10 @@ pub fn failed(path: &Path, cause: impl Display) -> Error {
 
 /// Opens a file for writing without emptying it, making it and its folders if need be.
 pub fn open(path: &Path) -> io::Result<File> {
-    let (mut folders, mut file) = (DirBuilder::new(), OpenOptions::new());
+    path.parent().map_or(Ok(()), create_private_dir)?;
+    let mut file = OpenOptions::new();
     #[cfg(unix)]
-    {
-        use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
-        folders.mode(0o700);
-        file.mode(0o600);
-    }
-    path.parent().map_or(Ok(()), |parent| folders.recursive(true).create(parent))?;
+    std::os::unix::fs::OpenOptionsExt::mode(&mut file, 0o600);
     file.create(true).truncate(false).read(true).write(true).open(path)
 }
 

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use jsonc_parser::ast;
+use jsonc_parser::common::Ranged;
 use jsonc_parser::cst::{CstInputValue, CstNode, CstRootNode};
 use serde_json::Value;
 
@@ -12,7 +13,10 @@ pub fn decode_text(bytes: &[u8]) -> Result<String, Text> {
     let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
     if malformed {
         let line = line_of(&text, text.find(char::REPLACEMENT_CHARACTER).unwrap_or_default());
-        return Err(text!("第 {line} 行不是 UTF-8 文本，请用 UTF-8 编码另存", "line {line} is not UTF-8; save the file as UTF-8"));
+        return Err(text!(
+            "第 {line} 行不是 UTF-8 文本，请用 UTF-8 编码另存",
+            "line {line} is not UTF-8; save the file as UTF-8"
+        ));
     }
     Ok(text.into_owned())
 }
@@ -41,7 +45,7 @@ fn check_keys(text: &str, value: &ast::Value) -> Result<(), Text> {
             object.properties.iter().try_for_each(|property| {
                 let key = property.name.as_str();
                 if !seen.insert(key) {
-                    let line = line_of(text, property.range.start);
+                    let line = line_of(text, property.name.start());
                     return Err(text!("第 {line} 行：{key} 出现了两次", "line {line}: {key} is given twice"));
                 }
                 check_keys(text, &property.value)
@@ -61,7 +65,10 @@ pub fn rewrite(text: &str, old: &Value, new: &Value) -> Option<String> {
 fn patch(node: &CstNode, old: &Value, new: &Value) -> bool {
     match (old, new, node.as_object(), node.as_array()) {
         (Value::Object(old), Value::Object(new), Some(object), _) => {
-            old.keys().filter(|key| !new.contains_key(*key)).filter_map(|key| object.get(key)).for_each(|gone| gone.remove());
+            old.keys()
+                .filter(|key| !new.contains_key(*key))
+                .filter_map(|key| object.get(key))
+                .for_each(|gone| gone.remove());
             for (key, value) in new.iter().filter(|(key, value)| old.get(*key) != Some(value)) {
                 match object.get(key) {
                     None => drop(object.append(key, input(value))),
@@ -75,7 +82,9 @@ fn patch(node: &CstNode, old: &Value, new: &Value) -> bool {
             true
         }
         // Lists of things with ids only ever lose items, change them, or gain them at the end.
-        (Value::Array(old), Value::Array(new), _, Some(array)) if old.iter().chain(new).all(|item| item["id"].is_string()) => {
+        (Value::Array(old), Value::Array(new), _, Some(array))
+            if old.iter().chain(new).all(|item| item["id"].is_string()) =>
+        {
             let same = |a: &Value, b: &Value| a["id"] == b["id"];
             for (node, old) in array.elements().into_iter().zip(old) {
                 match new.iter().find(|new| same(new, old)) {
@@ -99,6 +108,8 @@ fn input(value: &Value) -> CstInputValue {
         Value::Number(number) => CstInputValue::Number(number.to_string()),
         Value::String(text) => CstInputValue::String(text.clone()),
         Value::Array(items) => CstInputValue::Array(items.iter().map(input).collect()),
-        Value::Object(fields) => CstInputValue::Object(fields.iter().map(|(key, value)| (key.clone(), input(value))).collect()),
+        Value::Object(fields) => {
+            CstInputValue::Object(fields.iter().map(|(key, value)| (key.clone(), input(value))).collect())
+        }
     }
 }

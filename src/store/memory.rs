@@ -39,7 +39,8 @@ impl Tables<'_> {
 
     /// Keeps what `memory` leaves absent. Without a session, the first one that recalls the member gets it.
     pub fn remember(&self, member: &MemberId, session: Option<&SessionId>, memory: &Memory) -> Sql<()> {
-        let (session, conversation) = (session.map_or("", SessionId::bare), memory.conversation.as_ref().map(|id| &id.0));
+        let (session, conversation) =
+            (session.map_or("", SessionId::bare), memory.conversation.as_ref().map(|id| &id.0));
         self.adopt(member, session)?;
         self.run(
             "INSERT INTO memory VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT DO UPDATE SET

@@ -10,7 +10,10 @@ pub type Rev = u64;
 
 impl Tables<'_> {
     pub fn rev(&self) -> Sql<Rev> {
-        self.0.prepare_cached("SELECT coalesce(max(rev), 0) FROM runs")?.query_one([], |row| row.get(0)).map(i64::unsigned_abs)
+        self.0
+            .prepare_cached("SELECT coalesce(max(rev), 0) FROM runs")?
+            .query_one([], |row| row.get(0))
+            .map(i64::unsigned_abs)
     }
 
     /// Stores a run's head, numbering it if it is new. `listing` is for a run that has ended.
@@ -21,7 +24,10 @@ impl Tables<'_> {
             let mut next = self.0.prepare_cached("SELECT coalesce(max(number), 0) + 1 FROM runs WHERE session = ?")?;
             head.view.number = next.query_one([&session], |row| row.get(0)).map(i64::unsigned_abs)?;
             let (id, number, at) = (&head.view.run_id.0, signed(head.view.number), signed(head.view.started_at));
-            self.run("INSERT INTO runs (id, session, number, started_at, rev, head) VALUES (?, ?, ?, ?, 0, '')", params![id, session, number, at])?;
+            self.run(
+                "INSERT INTO runs (id, session, number, started_at, rev, head) VALUES (?, ?, ?, ?, 0, '')",
+                params![id, session, number, at],
+            )?;
         }
         let values = params![owner, signed(rev), listing.map(Json), Json(&*head), head.view.run_id.0];
         self.run("UPDATE runs SET owner = ?, rev = ?, listing = ?, head = ? WHERE id = ?", values)?;
@@ -48,11 +54,15 @@ impl Tables<'_> {
     }
 
     pub fn with_tasks(&self, head: RunHead) -> Sql<Run> {
-        Ok(Run { tasks: self.values("SELECT state FROM tasks WHERE run = ? ORDER BY id", [&head.view.run_id.0])?, head })
+        Ok(Run {
+            tasks: self.values("SELECT state FROM tasks WHERE run = ? ORDER BY id", [&head.view.run_id.0])?,
+            head,
+        })
     }
 
     pub fn round(&self, head: RunHead) -> Sql<Round> {
-        let records = self.values("SELECT record FROM records WHERE run = ? ORDER BY attempt", [&head.view.run_id.0])?;
+        let records =
+            self.values("SELECT record FROM records WHERE run = ? ORDER BY attempt", [&head.view.run_id.0])?;
         Ok(Round { records, run: self.with_tasks(head)? })
     }
 
@@ -62,7 +72,11 @@ impl Tables<'_> {
             Some(session) => self.heads_before(session, before.map(|run| run.number), count),
             None => self.values(
                 "SELECT head FROM runs WHERE (started_at, id) < (?, ?) ORDER BY started_at DESC, id DESC LIMIT ?",
-                params![before.map_or(i64::MAX, |run| signed(run.started_at)), before.map_or("", |run| &run.run_id.0), count],
+                params![
+                    before.map_or(i64::MAX, |run| signed(run.started_at)),
+                    before.map_or("", |run| &run.run_id.0),
+                    count
+                ],
             ),
         }
     }
@@ -78,8 +92,14 @@ impl Tables<'_> {
         self.values(sql, params![session.bare(), signed(rev)])
     }
 
+    pub fn groups_with_runs(&self) -> Sql<Vec<GroupId>> {
+        self.values("SELECT DISTINCT head -> '$.view.groupId' FROM runs", [])
+    }
+
     pub fn going(&self) -> Sql<Vec<(OwnerId, RunHead)>> {
-        self.rows("SELECT owner, head FROM runs WHERE owner IS NOT NULL", [], |row| Ok((OwnerId(row.get(0)?), row.get::<_, Json<_>>(1)?.0)))
+        self.rows("SELECT owner, head FROM runs WHERE owner IS NOT NULL", [], |row| {
+            Ok((OwnerId(row.get(0)?), row.get::<_, Json<_>>(1)?.0))
+        })
     }
 
     /// The newest runs of all sessions, each with its listing if it has ended.

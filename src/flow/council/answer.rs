@@ -40,7 +40,11 @@ impl Council {
         if let Some(stray) = plan.assignments.iter().find(|assignment| crew.assign(&assignment.member).is_none()) {
             let name = &stray.member;
             let known = crew.seats.iter().map(|seat| seat.member.name.as_str()).collect::<Vec<_>>().join(", ");
-            return Err(error!(BadArgs, "「{name}」既不是成员也不是岗位。成员有：{known}", "\"{name}\" is neither a member nor a role. The members are: {known}"));
+            return Err(error!(
+                BadArgs,
+                "「{name}」既不是成员也不是岗位。成员有：{known}",
+                "\"{name}\" is neither a member nor a role. The members are: {known}"
+            ));
         }
         Ok((plan, links, crew))
     }
@@ -78,5 +82,4 @@ impl Council {
         } = Some(verdict.clone());
         report.result.map_or_else(Reading::Failed, |_| Reading::Verdict(verdict))
     }
-
 }

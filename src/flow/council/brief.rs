@@ -18,6 +18,7 @@ pub struct Brief {
     pub step: Step,
     pub again: bool,
     pub seat: Seat,
+    pub author: Author,
     /// Whose directory it runs in. A reviewer goes to the work.
     pub place: Member,
     pub persona: String,
@@ -68,7 +69,9 @@ impl Council {
             Step::Rework { .. } => (self.work_prompt(task, prompt::rework(task, true)), None),
         };
         let with_fault = |prompt: Prompt| match fault.filter(|_| seat.speaks()) {
-            Some(fault) => prompt.part("The previous try failed. It may have left files behind.", "error", &fault.text.en),
+            Some(fault) => {
+                prompt.part("The previous try failed. It may have left files behind.", "error", &fault.text.en)
+            }
             None => prompt,
         };
         let unreadable = fault.filter(|fault| fault.cause == Cause::Unreadable);
@@ -82,8 +85,13 @@ impl Council {
         let (mut images, mut reference) = (Vec::new(), None);
         if matches!(step, Step::Review { .. }) {
             images.extend(task.output.iter().filter_map(|output| output.image.clone()));
-        } else if let Some(name) = cast.assignment.reference.as_ref().filter(|name| !seat.speaks() && !name.is_empty()) {
-            match self.inputs(task).find(|(input, _)| input.view.key == *name).and_then(|(_, output)| output.image.clone()) {
+        } else if let Some(name) = cast.assignment.reference.as_ref().filter(|name| !seat.speaks() && !name.is_empty())
+        {
+            match self
+                .inputs(task)
+                .find(|(input, _)| input.view.key == *name)
+                .and_then(|(_, output)| output.image.clone())
+            {
                 Some(image) => images.push(image),
                 None => reference = Some(name.clone()),
             }
@@ -95,6 +103,7 @@ impl Council {
             again: current.again(),
             persona: self.persona(seat),
             seat: seat.clone(),
+            author: self.charter.author(seat),
             place: worker.member.clone(),
             prompt: with_fault(prompt).into(),
             continued: continued.map(|(conversation, prompt)| (conversation, prompt.into())),

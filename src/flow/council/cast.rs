@@ -29,7 +29,9 @@ impl Cast {
 impl Council {
     fn push_task(&mut self, key: String, worker: Option<Seat>, assignment: Assignment) -> (&mut TaskState, &mut Cast) {
         let id = self.casts.len();
-        let author = worker.as_ref().map_or_else(|| Author::named(&assignment.member, "unknown"), Seat::author);
+        let author = worker
+            .as_ref()
+            .map_or_else(|| Author::named(&assignment.member, "unknown"), |seat| self.charter.author(seat));
         self.run.tasks.push(TaskState::new(&self.run.head.view, TaskId(id), key, assignment.task.clone(), author));
         self.casts.push(Cast { worker, assignment, reviewers: Vec::new(), review: None });
         (&mut self.run.tasks[id], &mut self.casts[id])
@@ -37,7 +39,10 @@ impl Council {
 
     pub(super) fn add_planning(&mut self) -> Result<Vec<Spec>> {
         if self.run.head.view.request.trim().is_empty() {
-            return Err(error!(BadArgs, "需要 request（用户的需求）或 assignments（分工）", "Give a request, or assignments"));
+            return Err(error!(
+                BadArgs,
+                "需要 request（用户的需求）或 assignments（分工）", "Give a request, or assignments"
+            ));
         }
         let Some(commander) = self.crew.on_duty(Duty::Commander).cloned() else {
             let reason = text!(
@@ -47,7 +52,7 @@ impl Council {
             self.fail_plan(String::new(), reason);
             return Ok(Vec::new());
         };
-        self.run.head.planner = Some(commander.author());
+        self.run.head.planner = Some(self.charter.author(&commander));
         self.push_task("plan".into(), Some(commander), Assignment::default()).0.view.planning = true;
         Ok(vec![Spec { first: Some(Step::Plan), after: Vec::new(), gates: Vec::new(), max_rework: 0 }])
     }
@@ -61,10 +66,12 @@ impl Council {
             worker.iter().for_each(|worker| self.warn_of_missing_programs(worker));
             let (task, cast) = self.push_task(link.key, worker, assignment);
             task.view.after = link.after.into_iter().map(|place| TaskId(first + place)).collect();
-            task.self_reviewed = reviewers.iter().any(|(gate, seat)| *gate == Gate::First && seat.member.id == task.view.member.id);
+            task.self_reviewed =
+                reviewers.iter().any(|(gate, seat)| *gate == Gate::First && seat.member.id == task.view.member.id);
             if cast.worker.is_none() {
                 let name = &cast.assignment.member;
-                task.fault = Some(fault!(Setup, "小组里没有「{name}」（member not found）", "member not found: {name}"));
+                task.fault =
+                    Some(fault!(Setup, "小组里没有「{name}」（member not found）", "member not found: {name}"));
             }
             specs.push(Spec {
                 first: cast.worker.as_ref().map(|_| Step::Work),
@@ -89,7 +96,10 @@ impl Council {
         };
         let overruled = commander.is_some() && self.charter.settings.authoritative_reviewer == Authority::Commander;
         let first = first.filter(|_| group.wants_first_review() && !overruled);
-        [(Gate::First, first), (Gate::Final, commander)].into_iter().filter_map(|(gate, seat)| Some((gate, seat?.clone()))).collect()
+        [(Gate::First, first), (Gate::Final, commander)]
+            .into_iter()
+            .filter_map(|(gate, seat)| Some((gate, seat?.clone())))
+            .collect()
     }
 
     fn warn_of_missing_programs(&mut self, worker: &Seat) {
@@ -104,5 +114,4 @@ impl Council {
             self.run.head.warnings.push(warning);
         }
     }
-
 }

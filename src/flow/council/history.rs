@@ -27,7 +27,8 @@ pub fn listing(run: &Run) -> Listing {
         row
     });
     let request = head(&view.request, ROOM);
-    let failed = view.acceptance_status.filter(|status| !status.accepted()).map(|_| "## 验收（小组）\n验收未通过".to_owned());
+    let failed =
+        view.acceptance_status.filter(|status| !status.accepted()).map(|_| "## 验收（小组）\n验收未通过".to_owned());
     let text = run.work().map(|task| receipt::section(task, ROOM)).chain(failed).collect::<Vec<_>>().join("\n\n");
     let brief = run.work().next().map_or("", |task| head(&task.view.task, 160));
     Listing {
@@ -43,6 +44,8 @@ pub fn listing(run: &Run) -> Listing {
             "endedAt": view.ended_at,
             "members": members.collect::<Vec<_>>(),
         })),
-        entry: Some(json!({"at": view.started_at, "request": request, "brief": brief, "text": text, "running": running})),
+        entry: Some(
+            json!({"at": view.started_at, "request": request, "brief": brief, "text": text, "running": running}),
+        ),
     }
 }

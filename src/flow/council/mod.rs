@@ -22,15 +22,16 @@ use serde_json::Value;
 
 use super::crew::{Crew, Seat};
 use super::plan::{self, Assignment, Staffing};
+use super::reply;
 use crate::board::{Board, Command, Decision, Outcome, Phase};
 use crate::config::Settings;
 use crate::model::*;
 
 /// What the caller asks for. Without assignments the commander plans the run's request.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, serde::Deserialize)]
 pub struct Order {
-    pub assignments: Vec<Assignment>,
-    pub staffing: Vec<Staffing>,
+    pub assignments: Option<Vec<Assignment>>,
+    pub staffing: Option<Vec<Staffing>>,
 }
 
 /// The terms of a run. They are fixed when it starts.
@@ -42,6 +43,30 @@ pub struct Charter {
     pub missing: HashMap<RoleId, Vec<String>>,
     /// The outside kinds that have a key, with those of their models that are known.
     pub kinds: Vec<(Kind, Vec<String>)>,
+    /// The provider and model of the session's own agent.
+    pub session_route: (Option<String>, Option<String>),
+}
+
+impl Charter {
+    /// The member with the provider and model that it runs on, where those are known before it starts.
+    fn author(&self, seat: &Seat) -> Author {
+        let (settings, mut author) = (&self.settings, seat.author());
+        author.provider = author
+            .provider
+            .or_else(|| settings.provider_by_kind.get(&author.kind).filter(|id| !id.is_empty()).cloned());
+        match seat.member.kind {
+            Kind::Codex => author.model = author.model.or_else(|| settings.codex_default_model.clone()),
+            Kind::Deepseek => {
+                let (provider, model) = &self.session_route;
+                author.provider =
+                    author.provider.or_else(|| settings.deepseek_provider.clone()).or_else(|| provider.clone());
+                let inherited = model.clone().filter(|_| author.provider == *provider);
+                author.model = author.model.or_else(|| settings.deepseek_model.clone()).or(inherited);
+            }
+            Kind::Claude | Kind::Image | Kind::Gemini => {}
+        }
+        author
+    }
 }
 
 /// How an attempt ended.
@@ -61,9 +86,34 @@ pub enum Reading {
     Failed(Fault),
 }
 
+impl Reading {
+    /// Completes the attempt's bubble. A plan or a verdict is shown as such, so its JSON is taken out of the text.
+    pub fn close(self, record: &mut Record, now: Millis) {
+        let mut state = RecordState::Done;
+        match self {
+            Self::Work => {}
+            Self::Plan { summary } if summary.is_empty() => record.text = reply::prose(&record.text),
+            Self::Plan { summary } => record.text = summary,
+            Self::Verdict(verdict) => {
+                if verdict.ok.is_some() {
+                    record.text = Some(reply::prose(&record.text))
+                        .filter(|prose| !prose.starts_with(&verdict.reason))
+                        .unwrap_or_default();
+                }
+                record.verdict = Some(verdict);
+            }
+            Self::Failed(fault) if fault.cause == Cause::Cancelled => state = RecordState::Stopped,
+            Self::Failed(fault) => state = RecordState::Failed { error: fault.text },
+        }
+        record.end(state, now);
+    }
+}
+
+#[derive(Clone)]
 pub enum Target {
     Run,
-    Member(MemberId),
+    /// By id or name: the member's own tasks, and those it is reviewing.
+    Member(String),
     Task(TaskId),
 }
 
@@ -86,14 +136,15 @@ pub struct Council {
 
 impl Council {
     pub fn start(head: RunHead, charter: Charter, mut crew: Crew, order: Order) -> Result<(Self, Changes)> {
-        order.staffing.iter().for_each(|item| crew.staff(item));
+        order.staffing.iter().flatten().for_each(|item| crew.staff(item));
         let (board, now) = (Board::new(charter.settings.max_concurrent), head.view.started_at);
         let mut council = Self { run: Run { head, tasks: Vec::new() }, charter, crew, board, casts: Vec::new() };
-        let specs = if order.assignments.is_empty() {
-            council.add_planning()?
-        } else {
-            let links = plan::link(&order.assignments)?;
-            council.add_work(order.assignments, links)
+        let specs = match order.assignments.filter(|assignments| !assignments.is_empty()) {
+            None => council.add_planning()?,
+            Some(assignments) => {
+                let links = plan::link(&assignments)?;
+                council.add_work(assignments, links)
+            }
         };
         let decision = council.board.apply(Command::Add(specs));
         let changes = council.follow([decision], now);
@@ -124,12 +175,21 @@ impl Council {
         let chosen = open.filter(|task| match target {
             Target::Run => true,
             Target::Task(id) => task.view.id == *id,
-            Target::Member(id) => task.view.member.id == *id || self.acting(task).is_some_and(|seat| seat.member.id == *id),
+            Target::Member(who) => {
+                let is = |id: &MemberId, name: &String| id.0 == *who || name == who;
+                is(&task.view.member.id, &task.view.member.name)
+                    || self.acting(task).is_some_and(|seat| is(&seat.member.id, &seat.member.name))
+            }
         });
         let tasks: Vec<_> = chosen.map(|task| task.view.id).collect();
         self.run.head.view.cancelled |= matches!(target, Target::Run) && !tasks.is_empty();
         let decision = self.board.apply(Command::Cancel(tasks));
         self.follow([decision], now)
+    }
+
+    /// The members that exist for this run alone.
+    pub fn temporary(&self) -> impl Iterator<Item = &Member> {
+        self.crew.created.iter().filter(|member| member.ephemeral.is_some())
     }
 
     fn acting(&self, task: &TaskState) -> Option<&Seat> {
@@ -153,11 +213,12 @@ impl Council {
             changes.stop.extend(decision.stop);
         }
         let ending = self.board.settled().then(|| Acceptance::worst(self.run.work().filter_map(TaskState::acceptance)));
+        self.run.head.temporary = self.temporary().map(|member| member.name.clone()).collect();
         let head = &mut self.run.head;
         head.staffing.clone_from(&self.crew.lines);
         head.staffing_created = self.crew.created.iter().map(|member| member.id.clone()).collect();
-        head.temporary = self.crew.created.iter().filter(|member| member.ephemeral.is_some()).map(|member| member.name.clone()).collect();
-        let failure = head.plan_failure.iter().map(|failure| text!("拆解失败", "Planning failed").because(&failure.reason));
+        let failure =
+            head.plan_failure.iter().map(|failure| text!("拆解失败", "Planning failed").because(&failure.reason));
         head.view.notes = head.staffing.iter().chain(&head.warnings).cloned().chain(failure).collect();
         if let Some(worst) = ending {
             (head.view.status, head.view.ended_at) = (RunStatus::Done, Some(now));
@@ -168,7 +229,11 @@ impl Council {
 
     fn show(&mut self, id: TaskId, now: Millis) {
         let scheduled = self.board.task(id);
-        let unmet = scheduled.spec.after.iter().find(|before| matches!(self.board.task(**before).phase, Phase::Ended(end) if !end.accepted()));
+        let unmet = scheduled
+            .spec
+            .after
+            .iter()
+            .find(|before| matches!(self.board.task(**before).phase, Phase::Ended(end) if !end.accepted()));
         let unmet = unmet.map(|before| self.run.tasks[before.0].view.key.clone());
         let task = &mut self.run.tasks[id.0];
         (task.view.since, task.reworks) = (now, scheduled.reworks);
@@ -183,15 +248,20 @@ impl Council {
                 if acceptance == Acceptance::Cancelled {
                     task.fault = Some(Fault::cancelled());
                 } else if let Some(key) = unmet {
-                    task.fault.get_or_insert(fault!(Setup, "没有开始：它依赖的「{key}」未通过验收", "Not started: \"{key}\", which it depends on, was not accepted"));
+                    task.fault.get_or_insert(fault!(
+                        Setup,
+                        "没有开始：它依赖的「{key}」未通过验收",
+                        "Not started: \"{key}\", which it depends on, was not accepted"
+                    ));
                 }
                 Stage::Ended { acceptance, error: task.fault.as_ref().map(|fault| fault.text.clone()) }
             }
         };
-        if let (true, Stage::Ended { error: Some(reason), acceptance: Acceptance::Skipped }) = (task.view.planning, task.view.stage.clone()) {
+        if let (true, Stage::Ended { error: Some(reason), acceptance: Acceptance::Skipped }) =
+            (task.view.planning, task.view.stage.clone())
+        {
             let raw = task.output.iter().map(|output| output.text.as_str()).collect();
             self.fail_plan(raw, reason);
         }
     }
 }
-

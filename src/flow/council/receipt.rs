@@ -36,10 +36,14 @@ pub fn short(run: &Run, file: &Path) -> String {
 
 fn render(run: &Run, members: &[String]) -> String {
     let RunHead { plan_failure, tally, .. } = &run.head;
-    let titled = |title: &str, body: &str| if body.is_empty() { String::new() } else { format!("## {title}\n{}", clip(body, 3000)) };
+    let titled = |title: &str, body: &str| {
+        if body.is_empty() { String::new() } else { format!("## {title}\n{}", clip(body, 3000)) }
+    };
     let lines = |lines: &[Text]| lines.iter().map(|line| format!("- {}", line.zh)).collect::<Vec<_>>().join("\n");
     let planned = run.head.planner.iter().filter(|_| run.work().next().is_some());
-    let planned = planned.map(|planner| format!("{}（{}）拆成 {} 个任务。{}", planner.name, planner.kind, run.work().count(), run.head.summary));
+    let planned = planned.map(|planner| {
+        format!("{}（{}）拆成 {} 个任务。{}", planner.name, planner.kind, run.work().count(), run.head.summary)
+    });
     let (blocked, ran) = (tally.blocked_count(), tally.ran);
     let before = [
         headline(run),
@@ -51,14 +55,24 @@ fn render(run: &Run, members: &[String]) -> String {
     let after = [
         titled("补员", &lines(&run.head.staffing)),
         titled("回收", &run.head.temporary.join("、")),
-        titled("越权拦截", &if blocked == 0 { String::new() } else { format!("累计拦下 {blocked} 次：{}", tally.blocked_detail()) }),
+        titled(
+            "越权拦截",
+            &if blocked == 0 {
+                String::new()
+            } else {
+                format!("累计拦下 {blocked} 次：{}", tally.blocked_detail())
+            },
+        ),
         titled("验收（本次调用）", &conclusion(run)),
         titled(
             "越权审计",
             &if ran == SelfRan::default() {
                 String::new()
             } else {
-                format!("上次回执以来，主会话自己调用了 bash×{}、read_image×{}、读取×{}", ran.bash, ran.read_image, ran.read)
+                format!(
+                    "上次回执以来，主会话自己调用了 bash×{}、read_image×{}、读取×{}",
+                    ran.bash, ran.read_image, ran.read
+                )
             },
         ),
     ];
@@ -74,11 +88,21 @@ fn headline(run: &Run) -> String {
         (RunStatus::Interrupted, _) => format!("⛔ 本次未通过验收：{id} 因 DSH 退出或插件卸载而中断，没有跑完。"),
         (RunStatus::Done, Some(status)) if !status.accepted() => {
             let reworks: usize = run.work().map(|task| usize::from(task.reworks)).sum();
-            let failed: Vec<_> = run.work().filter(|task| !task.acceptance().is_some_and(Acceptance::accepted)).collect();
-            let named = failed.iter().take(NAMED).map(|task| format!("{}（{}）{}", preview(&task.view.member.name, 40), preview(&task.view.key, 40), ending(task)));
+            let failed: Vec<_> =
+                run.work().filter(|task| !task.acceptance().is_some_and(Acceptance::accepted)).collect();
+            let named = failed.iter().take(NAMED).map(|task| {
+                format!("{}（{}）{}", preview(&task.view.member.name, 40), preview(&task.view.key, 40), ending(task))
+            });
             let more = (failed.len() > NAMED).then(|| format!("共 {} 个任务未通过", failed.len()));
-            let unplanned = run.work().next().is_none().then(|| if run.head.plan_failure.is_some() { "拆解失败" } else { "已停止" }.to_owned());
-            format!("⛔ 本次未通过验收（返工 {reworks} 次）：{}", named.chain(more).chain(unplanned).collect::<Vec<_>>().join("；"))
+            let unplanned = run
+                .work()
+                .next()
+                .is_none()
+                .then(|| if run.head.plan_failure.is_some() { "拆解失败" } else { "已停止" }.to_owned());
+            format!(
+                "⛔ 本次未通过验收（返工 {reworks} 次）：{}",
+                named.chain(more).chain(unplanned).collect::<Vec<_>>().join("；")
+            )
         }
         (RunStatus::Done, _) => String::new(),
     }
@@ -121,7 +145,11 @@ pub(super) fn conclusion(run: &Run) -> String {
 pub(super) fn section(task: &TaskState, room: usize) -> String {
     let member = &task.view.member;
     let route = [&member.provider, &member.model].into_iter().flatten().filter(|_| member.kind == "deepseek");
-    let mut lines = vec![format!("## {}（{}）", member.name, route.fold(member.kind.clone(), |all, part| format!("{all} / {part}")))];
+    let mut lines = vec![format!(
+        "## {}（{}）",
+        member.name,
+        route.fold(member.kind.clone(), |all, part| format!("{all} / {part}"))
+    )];
     let fault = task.fault.as_ref().filter(|_| task.acceptance().is_some());
     let error = fault.map(|fault| clip(&fault.text.zh, room / 2));
     let Some(output) = &task.output else {
@@ -135,10 +163,18 @@ pub(super) fn section(task: &TaskState, room: usize) -> String {
     lines.push(clip(&output.text, room));
     lines.extend(output.image_url().map(|url| format!("[image] {url}")));
     let first = if task.self_reviewed { "自审" } else { "审校" };
-    lines.push(format!("{first}：{} · 指挥审核：{}", said(&task.first_verdict, room / 3), said(&task.final_verdict, room / 3)));
+    lines.push(format!(
+        "{first}：{} · 指挥审核：{}",
+        said(&task.first_verdict, room / 3),
+        said(&task.final_verdict, room / 3)
+    ));
     if !task.acceptance().is_some_and(Acceptance::accepted) {
         let error = error.filter(|_| task.acceptance() == Some(Acceptance::ReworkFailed));
-        lines.push(format!("验收：未通过（{}{}）", ending(task), error.map_or(String::new(), |error| format!("：{error}"))));
+        lines.push(format!(
+            "验收：未通过（{}{}）",
+            ending(task),
+            error.map_or(String::new(), |error| format!("：{error}"))
+        ));
     }
     lines.join("\n")
 }
@@ -150,9 +186,17 @@ fn said(verdict: &Option<Verdict>, room: usize) -> String {
         Some(false) => "不通过",
         None => "未判定",
     };
-    if verdict.reason.is_empty() { word.into() } else { format!("{word}（{}）", clip(&preview(&verdict.reason, usize::MAX), room)) }
+    if verdict.reason.is_empty() {
+        word.into()
+    } else {
+        format!("{word}（{}）", clip(&preview(&verdict.reason, usize::MAX), room))
+    }
 }
 
 fn clip(text: &str, bytes: usize) -> String {
-    if text.len() <= bytes { text.to_owned() } else { format!("{}…（有删节）", &text[..text.floor_char_boundary(bytes)]) }
+    if text.len() <= bytes {
+        text.to_owned()
+    } else {
+        format!("{}…（有删节）", &text[..text.floor_char_boundary(bytes)])
+    }
 }

@@ -106,7 +106,9 @@ impl<'a> Row<'a> {
             image: output.and_then(Output::image_url),
             error: error.filter(|_| !rework_failed),
             rework_error: error.filter(|_| rework_failed),
-            reason: cause.filter(|cause| matches!(cause, Cause::IdleTimeout | Cause::HardLimit | Cause::Timeout | Cause::Cancelled)),
+            reason: cause.filter(|cause| {
+                matches!(cause, Cause::IdleTimeout | Cause::HardLimit | Cause::Timeout | Cause::Cancelled)
+            }),
             idle_timeout: cause == Some(Cause::IdleTimeout),
             review: output.map(|_| Review {
                 prelim: first.filter(|_| !task.self_reviewed),
@@ -139,7 +141,11 @@ impl<'a> RunResult<'a> {
             acceptance_note: super::receipt::conclusion(run),
             planned_by: if run.head.planner.is_some() { "commander" } else { "parent" },
             planner: run.head.planner.as_ref(),
-            plan: run.head.plan_failure.as_ref().map(|failure| FailedPlan { ok: false, raw: head(&failure.raw, room), reason: &failure.reason.zh }),
+            plan: run.head.plan_failure.as_ref().map(|failure| FailedPlan {
+                ok: false,
+                raw: head(&failure.raw, room),
+                reason: &failure.reason.zh,
+            }),
             staffing: chinese(&run.head.staffing),
             staffing_created: &run.head.staffing_created,
             pruned: if view.status == RunStatus::Running { &[] } else { &run.head.temporary },

@@ -14,9 +14,14 @@ use super::{Database, EditLock, Memory, Source, Sql, Tables, files, jsonc};
 use crate::config::Paths;
 use crate::model::*;
 
-/// The parts of the file that move, and the JSON type each must have for that. One of another type stays.
-const HISTORY: [(&str, fn(&Value) -> bool); 4] =
-    [("runs", Value::is_array), ("delegations", Value::is_object), ("usage", Value::is_object), ("memberMemory", Value::is_object)];
+/// Whether this part of the file moves to the database. One that has an unknown form stays.
+fn is_history(key: &str, value: &Value) -> bool {
+    match key {
+        "runs" => value.is_array(),
+        "delegations" | "usage" | "memberMemory" => value.is_object(),
+        _ => false,
+    }
+}
 
 pub fn import(_: &EditLock, source: &Source, paths: &Paths, database: &mut Database) -> Result<()> {
     let backup = paths.backups().join(format!("council-{}.json", now()));
@@ -24,7 +29,8 @@ pub fn import(_: &EditLock, source: &Source, paths: &Paths, database: &mut Datab
 
     let (old, roster) = (&source.value, &source.document.roster);
     let mut rounds: Vec<_> = items(&old["runs"]).map(rounds::from_run).collect();
-    let mut sessions: Vec<_> = fields(&old["delegations"]).map(|(session, _)| SessionId::from(session.as_str())).collect();
+    let mut sessions: Vec<_> =
+        fields(&old["delegations"]).map(|(session, _)| SessionId::from(session.as_str())).collect();
     let teams = paths.storages().join("council-team");
     for file in std::fs::read_dir(&teams).into_iter().flatten().flatten() {
         let session = file.file_name().to_str().and_then(|name| name.strip_suffix(".json")).map(SessionId::from);
@@ -47,10 +53,12 @@ pub fn import(_: &EditLock, source: &Source, paths: &Paths, database: &mut Datab
 
     let mut new = old.clone();
     if let Some(new) = new.as_object_mut() {
-        new.retain(|key, value| !HISTORY.iter().any(|(moved, is_readable)| key == moved && is_readable(value)));
+        new.retain(|key, value| !is_history(key, value));
         new.insert("version".into(), json!(1));
     }
-    for member in new.get_mut("members").and_then(Value::as_array_mut).into_iter().flatten().filter_map(Value::as_object_mut) {
+    for member in
+        new.get_mut("members").and_then(Value::as_array_mut).into_iter().flatten().filter_map(Value::as_object_mut)
+    {
         member.shift_remove("convId");
     }
     source.save_as(&paths.roster(), old, &new)
@@ -64,7 +72,10 @@ fn read_team(path: &Path) -> Result<Value> {
     };
     jsonc::decode_text(&bytes).and_then(|text| jsonc::parse(&text)).map_err(|cause| {
         let path = path.display();
-        let lead = text!("导入暂停：{path} 无法读取，请修好或移走它", "The import waits: {path} cannot be read. Mend it or move it away");
+        let lead = text!(
+            "导入暂停：{path} 无法读取，请修好或移走它",
+            "The import waits: {path} cannot be read. Mend it or move it away"
+        );
         Error { code: Code::StateDamaged, text: lead.because(&cause) }
     })
 }
@@ -76,7 +87,11 @@ fn members(tables: &Tables, old: &Value, roster: &Roster) -> Sql<()> {
         // The JavaScript plugin wrote 0 where no cost was reported.
         let cost_usd = usage["costUsd"].as_f64().filter(|cost| *cost > 0.0);
         let at = roster.member(&id.as_str().into()).ok().and_then(|member| member.updated_at).unwrap_or_else(now);
-        tables.add_usage(id, Usage { calls: count("calls"), input: count("input"), output: count("output"), cost_usd }, at)?;
+        tables.add_usage(
+            id,
+            Usage { calls: count("calls"), input: count("input"), output: count("output"), cost_usd },
+            at,
+        )?;
     }
     for member in &roster.members {
         let remembered = &old["memberMemory"][&member.id.0];

@@ -9,8 +9,9 @@ pub fn from_run(old: &Value) -> (Round, Listing) {
     let at = time(&old["at"]).unwrap_or_default();
     let id = word(&old["id"]).map_or_else(|| RunId(format!("run_{at}")), RunId::from);
     let session = word(&old["sessionId"]).unwrap_or("local").into();
-    let mut head = RunHead::new(id, session, GroupId(words(&old["groupId"])), words(&old["text"]), at);
+    let mut head = RunHead::new(session, GroupId(words(&old["groupId"])), words(&old["text"]), at);
     let cut_short = old["status"] == "running" || old["interrupted"] == true;
+    head.view.run_id = id;
     head.summary = words(&old["confirmation"]);
     head.view.status = if cut_short { RunStatus::Interrupted } else { RunStatus::Done };
     head.view.ended_at = time(&old["endedAt"]).or(Some(at));
@@ -18,7 +19,8 @@ pub fn from_run(old: &Value) -> (Round, Listing) {
     let mut round = Round { run: Run { head, tasks: Vec::new() }, records: Vec::new() };
     items(&old["members"]).for_each(|slot| add_task(&mut round, slot));
     if !cut_short {
-        round.run.head.view.acceptance_status = Acceptance::worst(round.run.tasks.iter().filter_map(TaskState::acceptance));
+        round.run.head.view.acceptance_status =
+            Acceptance::worst(round.run.tasks.iter().filter_map(TaskState::acceptance));
     }
 
     let mut listed = old.clone();
@@ -39,7 +41,8 @@ fn add_task(round: &mut Round, slot: &Value) {
     let (id, member) = (TaskId(round.run.tasks.len()), words(&slot["memberId"]));
     let name = word(&slot["name"]).unwrap_or(&member);
     let author = Author { id: member.as_str().into(), ..Author::named(name, word(&slot["kind"]).unwrap_or("unknown")) };
-    let mut task = TaskState::new(&round.run.head.view, id, format!("t{}", id.0 + 1), words(&slot["task"]), author.clone());
+    let mut task =
+        TaskState::new(&round.run.head.view, id, format!("t{}", id.0 + 1), words(&slot["task"]), author.clone());
     let verdict = |key: &str| {
         let old = slot["review"].get(key).filter(|verdict| verdict.is_object())?;
         Some(Verdict { ok: old["ok"].as_bool(), reason: words(&old["reason"]), by: words(&old["by"]) })
@@ -76,7 +79,8 @@ fn add_task(round: &mut Round, slot: &Value) {
     }
     for (gate, verdict) in [(Gate::First, &task.first_verdict), (Gate::Final, &task.final_verdict)] {
         if let Some(verdict) = verdict {
-            let author = if verdict.by == name { task.view.member.clone() } else { Author::named(&verdict.by, "unknown") };
+            let author =
+                if verdict.by == name { task.view.member.clone() } else { Author::named(&verdict.by, "unknown") };
             let record = round.say(author, Step::Review { gate }, "", task.view.since);
             (record.task, record.verdict) = (Some(id), Some(verdict.clone()));
         }

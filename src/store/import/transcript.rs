@@ -29,7 +29,8 @@ pub fn rounds(session: &SessionId, group: &GroupId, delegations: &Value, team: &
         let period = at(entry)..entries.get(place + 1).map_or(Millis::MAX, at);
         let id = RunId(format!("run_{}_{}_{place}", session.bare(), period.start));
         let request = word(&entry["request"]).or(word(&entry["brief"])).unwrap_or_default().into();
-        let head = RunHead::new(id, session.clone(), group.clone(), request, period.start);
+        let mut head = RunHead::new(session.clone(), group.clone(), request, period.start);
+        head.view.run_id = id;
         let mut round = Round { run: Run { head, tasks: Vec::new() }, records: Vec::new() };
         let receipt = words(&entry["text"]);
         let own = messages.iter().filter(|message| period.contains(&at(message)));
@@ -39,14 +40,19 @@ pub fn rounds(session: &SessionId, group: &GroupId, delegations: &Value, team: &
         for message in others {
             let text = words(&message["text"]);
             match round.records.iter_mut().find(|record| record.step == Step::Work && record.text == text.trim()) {
-                Some(record) => (record.author.model, record.ended_at) = (word(&message["model"]).map(String::from), Some(at(message))),
+                Some(record) => {
+                    (record.author.model, record.ended_at) =
+                        (word(&message["model"]).map(String::from), Some(at(message)))
+                }
                 None if text != round.run.head.view.request => add_message(&mut round, message),
                 None => {}
             }
         }
         let verdicts = || round.records.iter().filter_map(|record| record.verdict.as_ref());
         let acceptance = match verdicts().next() {
-            _ if receipt.contains(FAILED) || verdicts().any(|verdict| verdict.ok == Some(false)) => Acceptance::Rejected,
+            _ if receipt.contains(FAILED) || verdicts().any(|verdict| verdict.ok == Some(false)) => {
+                Acceptance::Rejected
+            }
             _ if verdicts().any(|verdict| verdict.ok.is_none()) => Acceptance::Unverified,
             _ if round.records.iter().any(|record| record.state != RecordState::Done) => Acceptance::Rejected,
             Some(_) => Acceptance::Passed,
@@ -118,7 +124,9 @@ fn add_receipt(round: &mut Round, receipt: &str, at: Millis) {
 fn review<'a>(body: &'a str, by: &str) -> Option<(&'a str, Gate, Verdict)> {
     let (model, rest) = body.strip_prefix("模型 ")?.split_once(" · ")?;
     let (stage, said) = rest.split_once('：')?;
-    let (_, gate) = [("审校", Gate::First), ("自审", Gate::First), ("指挥审核", Gate::Final)].into_iter().find(|it| it.0 == stage)?;
+    let (_, gate) = [("审校", Gate::First), ("自审", Gate::First), ("指挥审核", Gate::Final)]
+        .into_iter()
+        .find(|it| it.0 == stage)?;
     let (ok, reason) = [("通过", Some(true)), ("不通过", Some(false)), ("未判定", None)]
         .into_iter()
         .find_map(|(word, ok)| Some((ok, said.strip_prefix(word)?)))?;

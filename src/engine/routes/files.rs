@@ -1,0 +1,44 @@
+//! The routes that serve files: our own pictures, and those that a run's members made.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+
+use super::Request;
+use crate::engine::attempt::inside;
+use crate::engine::{Core, HttpReply};
+use crate::model::*;
+
+const AVATARS: [&str; 3] = ["avatar-codex-small.png", "avatar-claude-small.png", "avatar-deepseek-small.png"];
+
+/// Only pictures, sound and film show in the page. Anything that can hold a script is downloaded.
+fn reply(file: Option<PathBuf>, asked: &str) -> Result<HttpReply> {
+    let path = file
+        .filter(|file| file.is_file())
+        .ok_or_else(|| error!(NotFound, "没有这个文件：{asked}", "There is no such file: {asked}"))?;
+    let kind = mime_guess::from_path(&path).first_or_octet_stream();
+    let inline = ["image", "audio", "video"].contains(&kind.type_().as_str()) && kind.subtype() != "svg";
+    Ok(HttpReply::File { path, content_type: kind.to_string(), inline })
+}
+
+impl Core {
+    pub(super) fn image(&self, request: &Request) -> Result<HttpReply> {
+        let (name, images) = (request.path.trim_start_matches("/image/"), self.paths.images());
+        reply(inside(&images.join(name), &images).filter(|_| Path::new(name).file_name() == Some(name.as_ref())), name)
+    }
+
+    pub(super) fn avatars(&self) -> Value {
+        json!({"files": AVATARS.into_iter().filter(|name| self.paths.images().join(name).is_file()).collect::<Vec<_>>()})
+    }
+
+    /// The path must be one that the run lists, and must not have become a link since.
+    pub(super) async fn member_file(self: &Arc<Self>, request: &Request) -> Result<HttpReply> {
+        let (id, asked) = (RunId::from(request.param("runId")?), request.param("path")?);
+        let round = self.read(move |tables| tables.head(&id)?.map(|head| tables.round(head)).transpose()).await?;
+        let listed =
+            round.iter().flat_map(|round| &round.records).flat_map(|record| &record.files).any(|file| file == asked);
+        let real = Path::new(asked).canonicalize().ok().filter(|real| real == Path::new(asked));
+        reply(real.or_else(|| inside(Path::new(asked), &self.paths.reports())).filter(|_| listed), asked)
+    }
+}

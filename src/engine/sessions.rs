@@ -1,0 +1,154 @@
+//! Which mode a session is in, and what follows from that.
+
+use std::sync::Arc;
+
+use super::state::Snapshot;
+use super::{Core, SessionSetup};
+use crate::flow::council::Target;
+use crate::flow::tools::{TOOLS, mandate};
+use crate::model::*;
+
+const DEFAULT_GROUP: &str = "g_default";
+
+#[derive(Default)]
+pub(super) struct Session {
+    /// Set if the session began on the default group. A group bound to the session outranks it.
+    mode: Option<Mode>,
+    pub tally: Tally,
+}
+
+impl Snapshot {
+    fn default_group_id(&self) -> GroupId {
+        self.settings.default_group.clone().unwrap_or(DEFAULT_GROUP.into())
+    }
+}
+
+impl Core {
+    /// The group that a session works with. In solo mode there is none.
+    pub(super) fn group_of<'a>(&self, snapshot: &'a Snapshot, session: &SessionId) -> Option<&'a Group> {
+        snapshot.roster.bound_group(session).or_else(|| {
+            self.sessions.lock().get(session)?.mode.filter(|mode| *mode == Mode::Council)?;
+            snapshot.roster.group(&snapshot.default_group_id()).ok()
+        })
+    }
+
+    pub(super) fn session_view(&self, snapshot: &Snapshot, session: &SessionId) -> SessionView {
+        let group = self.group_of(snapshot, session);
+        SessionView {
+            session_id: session.clone(),
+            mode: if group.is_some() { Mode::Council } else { Mode::Solo },
+            group_id: group.or(snapshot.roster.former_group(session)).map(|group| group.id.clone()),
+        }
+    }
+
+    pub(super) fn setup(&self, session: &SessionId) -> SessionSetup {
+        let snapshot = self.snapshot();
+        let busy = !self.runs_of(Some(session)).is_empty();
+        self.group_of(&snapshot, session).map_or(SessionSetup { busy, ..SessionSetup::default() }, |group| {
+            SessionSetup {
+                tools: TOOLS.iter().map(|(name, ..)| name.to_string()).collect(),
+                prompt: mandate(&snapshot.roster, group, snapshot.settings.strict_delegate),
+                busy,
+            }
+        })
+    }
+
+    pub(super) fn guard(&self, session: &SessionId, tool: &str, last_user_message: &str) -> Option<String> {
+        let snapshot = self.snapshot();
+        self.group_of(&snapshot, session)?;
+        let mut sessions = self.sessions.lock();
+        sessions.entry(session.clone()).or_default().tally.judge(
+            tool,
+            snapshot.settings.strict_delegate,
+            last_user_message,
+        )
+    }
+
+    /// Loads the session's stored mode. One in which nobody has spoken yet gets the default mode.
+    pub(super) async fn open_session(self: &Arc<Self>, session: &SessionId, blank: bool) -> Result<()> {
+        let (snapshot, id) = (self.fresh().await, session.clone());
+        match self.read(move |tables| tables.mode(&id)).await? {
+            Some(mode) => self.sessions.lock().entry(session.clone()).or_default().mode = Some(mode),
+            None if blank
+                && snapshot.settings.default_mode == Mode::Council
+                && snapshot.roster.former_group(session).is_none() =>
+            {
+                self.join_default_group(session, Lang::Zh).await?;
+            }
+            None => {}
+        }
+        Ok(())
+    }
+
+    async fn join_default_group(self: &Arc<Self>, session: &SessionId, lang: Lang) -> Result<()> {
+        let id = self.snapshot().default_group_id();
+        self.edit(move |document| match document.roster.group(&id) {
+            Err(_) if id.0 == DEFAULT_GROUP => {
+                document.roster.add_starter_group(id, text!("默认小组", "Default group").pick(lang), lang);
+                Ok(())
+            }
+            found => found
+                .map(drop)
+                .map_err(|error| Error { text: Text::verbatim("defaultGroup").because(&error.text), ..error }),
+        })
+        .await?;
+        self.store_mode(session, Mode::Council).await
+    }
+
+    async fn store_mode(&self, session: &SessionId, mode: Mode) -> Result<()> {
+        let id = session.clone();
+        self.write(move |tables| tables.set_mode(&id, mode)).await?;
+        self.sessions.lock().entry(session.clone()).or_default().mode = Some(mode);
+        self.announce();
+        Ok(())
+    }
+
+    /// Going solo keeps the group, and coming back finds it again.
+    pub(super) async fn set_mode(self: &Arc<Self>, session: &SessionId, mode: Mode, lang: Lang) -> Result<()> {
+        self.open_session(session, false).await?;
+        let on_default = self.sessions.lock().get(session).is_some_and(|session| session.mode.is_some());
+        if mode == Mode::Council && on_default && self.snapshot().roster.former_group(session).is_none() {
+            return self.join_default_group(session, lang).await;
+        }
+        let id = session.clone();
+        self.edit(move |document| {
+            let roster = &mut document.roster;
+            let group = roster.bound_group(&id).or(roster.former_group(&id)).map(|group| group.id.clone());
+            match (mode, group) {
+                (Mode::Solo, group) => group.map_or(Ok(()), |group| roster.bind(&group, None)),
+                (Mode::Council, Some(group)) => roster.bind(&group, Some(&id)),
+                (Mode::Council, None) => {
+                    let group = GroupId::random();
+                    roster.add_starter_group(
+                        group.clone(),
+                        text!("本会话小组", "This session's group").pick(lang),
+                        lang,
+                    );
+                    roster.bind(&group, Some(&id))
+                }
+            }
+        })
+        .await?;
+        if mode == Mode::Solo && on_default { self.store_mode(session, mode).await } else { Ok(()) }
+    }
+
+    pub(super) async fn stop_session(&self, session: &SessionId) {
+        let runs = self.runs_of(Some(session));
+        for run in &runs {
+            run.silence();
+        }
+        futures_util::future::join_all(runs.iter().map(|run| run.cancel(Target::Run))).await;
+    }
+
+    pub(super) async fn follow_archive(self: &Arc<Self>, archived: Vec<SessionId>) -> Result<()> {
+        // A damaged file is reported where it is needed, and catches up with the next list.
+        if self.fresh().await.problem.is_some() {
+            return Ok(());
+        }
+        self.edit(move |document| {
+            document.roster.follow_archive(&archived, now());
+            Ok(())
+        })
+        .await
+    }
+}
