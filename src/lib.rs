@@ -7,6 +7,8 @@
 #[macro_use]
 pub mod model;
 
+#[cfg(feature = "node")]
+mod binding;
 pub mod board;
 pub mod config;
 pub mod engine;
