@@ -75,7 +75,9 @@ export class Roots {
     try {
       const { tools, prompt } = setup()
       for (const tool of this.#tools) give(tool.name, tools.includes(tool.name), () => agent.ctx.tools.register(tool))
-      give(SECTION.name, prompt !== '', () => agent.ctx.systemPrompt.section({ ...SECTION, text: () => setup().prompt }))
+      give(SECTION.name, prompt !== '', () =>
+        agent.ctx.systemPrompt.section({ ...SECTION, text: () => setup().prompt }),
+      )
     } catch (error) {
       log(error)
     }

@@ -24,7 +24,8 @@ export class Streams {
   write(stream: number, text: string): void {
     const response = this.#responses.get(stream)
     if (!response || response.destroyed) return
-    if (!response.headersSent) response.writeHead(200, { 'content-type': 'text/event-stream', 'x-accel-buffering': 'no' })
+    if (!response.headersSent)
+      response.writeHead(200, { 'content-type': 'text/event-stream', 'x-accel-buffering': 'no' })
     if (response.writableLength > MAX_UNREAD) response.destroy()
     else response.write(text)
   }

@@ -109,7 +109,8 @@ fn is_under(path: &Path, root: &Path) -> bool {
     root.iter().all(|expected| names.next().is_some_and(|name| name.eq_ignore_ascii_case(expected)))
 }
 
-#[cfg(all(test, unix))]
+#[cfg(test)]
+#[cfg(unix)]
 mod tests {
     use std::os::unix::fs::symlink;
 

@@ -61,7 +61,8 @@ fn deny(operations: &str, path: &Path) -> String {
     format!(r#" (deny {operations} (subpath "{quoted}"))"#)
 }
 
-#[cfg(all(test, unix))]
+#[cfg(test)]
+#[cfg(unix)]
 mod tests {
     use super::*;
     use crate::config::Paths;

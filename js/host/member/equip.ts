@@ -28,7 +28,9 @@ export async function equip(ctx: Context, agent: Agent, turn: ChildTurn, calls: 
     return {
       ...assembly,
       tools: assembly.tools.filter(({ name }) => names.has(name)),
-      sections: assembly.sections.filter(({ name }) => !name.startsWith('tool:') || names.has(name.slice('tool:'.length))),
+      sections: assembly.sections.filter(
+        ({ name }) => !name.startsWith('tool:') || names.has(name.slice('tool:'.length)),
+      ),
     }
   })
   agent.ctx.on('agent/pre-step', async (_step, next) => {
