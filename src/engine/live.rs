@@ -170,7 +170,7 @@ impl Record {
     /// Makes sure that the bubble ends with the answer, which need not have been streamed, or not whole.
     pub(super) fn show(&mut self, output: &Output) {
         let answer = output.text.trim();
-        if !self.text.trim_end().ends_with(answer) {
+        if output.image.is_none() && !self.text.trim_end().ends_with(answer) {
             let shown = &answer[..answer.floor_char_boundary(MAX_TEXT)];
             if self.text.len() + shown.len() >= MAX_TEXT || answer.starts_with(self.text.trim()) {
                 self.cut |= self.text.len() + shown.len() >= MAX_TEXT;

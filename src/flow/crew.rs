@@ -34,7 +34,7 @@ impl Seat {
 
     /// Whether it can answer in words, as a planner or reviewer must.
     pub fn speaks(&self) -> bool {
-        self.member.kind != Kind::Image
+        Capabilities::of(self.member.kind).writes_text
     }
 
     fn holds(&self, role: &Role) -> bool {

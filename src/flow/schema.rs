@@ -23,23 +23,6 @@ pub fn plain<T: JsonSchema>() -> Value {
     schema
 }
 
-/// OpenAI's strict form: objects are closed and every field is required, an optional one by allowing `null`.
-pub fn strict(mut schema: Value) -> Value {
-    visit(&mut schema, &|node| {
-        let required = node.get("required").and_then(Value::as_array).cloned().unwrap_or_default();
-        let Some(Value::Object(properties)) = node.get_mut("properties") else { return };
-        for (_, field) in properties.iter_mut().filter(|(name, _)| !required.contains(&json!(name))) {
-            field["type"] = json!([field["type"], "null"]);
-            if let Some(Value::Array(cases)) = field.get_mut("enum") {
-                cases.push(Value::Null);
-            }
-        }
-        let names = json!(properties.keys().collect::<Vec<_>>());
-        node.extend([("required".into(), names), ("additionalProperties".into(), json!(false))]);
-    });
-    schema
-}
-
 fn visit(schema: &mut Value, change: &dyn Fn(&mut Map<String, Value>)) {
     let Some(node) = schema.as_object_mut() else { return };
     if let Some(items) = node.get_mut("items") {
@@ -64,13 +47,10 @@ mod tests {
     }
 
     #[test]
-    fn optional_fields_are_plain_for_the_host_and_nullable_for_codex() {
+    fn optional_fields_have_plain_types() {
         let kinds = json!(["codex", "claude", "deepseek", "image"]);
         let schema = plain::<Sample>();
         assert_eq!(schema["properties"]["count"], json!({"type": "integer"}));
         assert_eq!((&schema["properties"]["kind"]["enum"], &schema["required"]), (&kinds, &json!(["count"])));
-        let schema = strict(schema);
-        assert_eq!(schema["properties"]["kind"]["type"], json!(["string", "null"]));
-        assert_eq!((&schema["required"], &schema["additionalProperties"]), (&json!(["count", "kind"]), &json!(false)));
     }
 }

@@ -1,6 +1,5 @@
 //! Members: one way to run an attempt, whatever the agent behind it.
 
-mod capabilities;
 mod claude;
 mod cli;
 mod codex;
@@ -12,13 +11,12 @@ mod watchdog;
 
 use std::sync::Arc;
 
-pub use capabilities::Capabilities;
 pub use job::*;
 use tokio_util::sync::CancellationToken;
 use watchdog::Watchdog;
 
 use crate::config::{Env, Paths};
-use crate::model::{Fault, Kind};
+use crate::model::{Capabilities, Fault, Kind};
 use crate::ports::Host;
 use crate::process::Supervisor;
 

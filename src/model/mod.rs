@@ -3,6 +3,7 @@
 #[macro_use]
 mod text;
 
+mod capabilities;
 mod chat;
 mod edit;
 #[macro_use]
@@ -14,6 +15,7 @@ mod roster;
 #[macro_use]
 mod run;
 
+pub use capabilities::*;
 pub use chat::*;
 pub use edit::*;
 pub use error::*;

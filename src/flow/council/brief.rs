@@ -8,7 +8,7 @@ use super::Council;
 use super::prompt::{self, Prompt};
 use crate::board::Try;
 use crate::flow::crew::Seat;
-use crate::flow::{plan, schema, verdict};
+use crate::flow::{plan, verdict};
 use crate::model::*;
 
 #[derive(Debug)]
@@ -109,7 +109,7 @@ impl Council {
             continued: continued.map(|(conversation, prompt)| (conversation, prompt.into())),
             images,
             reference,
-            schema: schema.map(|plain| if seat.member.kind == Kind::Codex { schema::strict(plain) } else { plain }),
+            schema,
         })
     }
 

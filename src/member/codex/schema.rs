@@ -1,58 +1,42 @@
-//! Codex forwards a schema in OpenAI's strict mode, which refuses much that is valid elsewhere.
+//! Codex forwards a schema in OpenAI's strict mode, where objects are closed and no field may be left out.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
-/// Every object becomes closed and all its properties required, so what fits the result fits `schema` too.
+/// `schema` is inline, with one type to a field. An optional field becomes a required one that allows `null`.
 pub fn strict(mut schema: Value) -> Value {
-    tighten(&mut schema);
-    schema
-}
-
-fn tighten(schema: &mut Value) {
-    let Some(schema) = schema.as_object_mut() else { return };
-    let is_reference = schema.contains_key("$ref");
-    schema.retain(|keyword, _| match keyword.as_str() {
-        "$schema" | "default" | "format" => false,
-        keyword => !is_reference || matches!(keyword, "$ref" | "$defs"),
-    });
-    if let Some(choices) = schema.remove("oneOf") {
-        schema.insert("anyOf".into(), choices);
+    if let Some(items) = schema.get_mut("items") {
+        *items = strict(items.take());
     }
-    if let Some(Value::Object(properties)) = schema.get("properties") {
-        schema.insert("required".into(), properties.keys().cloned().collect());
-        schema.insert("additionalProperties".into(), false.into());
-    }
-    for (keyword, inner) in schema {
-        match (keyword.as_str(), inner) {
-            ("properties" | "$defs" | "definitions", Value::Object(named)) => named.values_mut().for_each(tighten),
-            ("anyOf", Value::Array(choices)) => choices.iter_mut().for_each(tighten),
-            ("items", item) => tighten(item),
-            _ => {}
+    let required = schema["required"].as_array().cloned().unwrap_or_default();
+    let Some(Value::Object(properties)) = schema.get_mut("properties") else { return schema };
+    for (name, field) in properties.iter_mut() {
+        *field = strict(field.take());
+        if !required.contains(&json!(name)) {
+            field["type"] = json!([field["type"], "null"]);
+            field.get_mut("enum").and_then(Value::as_array_mut).into_iter().for_each(|cases| cases.push(Value::Null));
         }
     }
+    schema["required"] = properties.keys().cloned().collect();
+    schema["additionalProperties"] = false.into();
+    schema
 }
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
 
     #[test]
-    fn nested_objects_are_closed_and_a_property_named_like_a_keyword_stays() {
-        let loose = json!({
-            "$schema": "x",
-            "properties": {"format": {"items": {"$ref": "#/$defs/A", "description": "x"}, "default": []}},
-            "$defs": {"A": {"oneOf": [{"properties": {"n": {"type": "integer", "format": "uint"}}}]}},
-        });
-        let closed =
-            json!({"properties": {"n": {"type": "integer"}}, "required": ["n"], "additionalProperties": false});
-        let expected = json!({
-            "properties": {"format": {"items": {"$ref": "#/$defs/A"}}},
-            "required": ["format"],
+    fn nested_objects_are_closed_and_optional_fields_allow_null() {
+        let item = json!({"type": "object", "properties": {"kind": {"type": "string", "enum": ["a"]}}});
+        let loose = json!({"properties": {"list": {"type": "array", "items": item}}, "required": ["list"]});
+        let item = json!({
+            "type": "object",
+            "properties": {"kind": {"type": ["string", "null"], "enum": ["a", null]}},
+            "required": ["kind"],
             "additionalProperties": false,
-            "$defs": {"A": {"anyOf": [closed]}},
         });
-        assert_eq!(strict(loose), expected);
+        let list = json!({"type": "array", "items": item});
+        let closed = json!({"properties": {"list": list}, "required": ["list"], "additionalProperties": false});
+        assert_eq!(strict(loose), closed);
     }
 }

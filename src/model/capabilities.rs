@@ -1,4 +1,4 @@
-use crate::model::Kind;
+use super::Kind;
 
 /// What a kind of member can do.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
