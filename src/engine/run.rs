@@ -268,10 +268,11 @@ impl Driver {
     fn start(&mut self, brief: Brief) {
         let member = &brief.seat.member;
         let by_default = member.kind != Kind::Deepseek || self.scene.settings.reuse_agents;
-let resumes = Capabilities::of(member.kind).resumes;
+        let resumes = Capabilities::of(member.kind).resumes;
         if brief.step == Step::Work
             && !brief.again
-            && resumes && member.persistent.unwrap_or(by_default)
+            && resumes
+            && member.persistent.unwrap_or(by_default)
             && self.core.leases.lock().insert((member.id.clone(), self.scene.session.clone()))
         {
             self.leases.insert(brief.task, member.id.clone());

@@ -7,12 +7,6 @@ pub struct Capabilities {
     pub writes_text: bool,
     /// It can continue a conversation.
     pub resumes: bool,
-    /// It can be asked to answer in a schema.
-    pub structured_output: bool,
-    /// It is sure to see the pictures of a job. A `deepseek` member is sent them, but its model may be blind.
-    pub sees_images: bool,
-    /// Its agent brings a sandbox of its own.
-    pub sandboxes_itself: bool,
     /// It reports as it works, so that silence means trouble.
     pub shows_progress: bool,
     /// It may wait for a place, and says itself when it starts.
@@ -21,10 +15,9 @@ pub struct Capabilities {
 
 impl Capabilities {
     pub fn of(kind: Kind) -> Self {
-        let agent =
-            Self { writes_text: true, resumes: true, structured_output: true, shows_progress: true, ..Self::default() };
+        let agent = Self { writes_text: true, resumes: true, shows_progress: true, ..Self::default() };
         match kind {
-            Kind::Codex | Kind::Claude => Self { sees_images: true, sandboxes_itself: true, ..agent },
+            Kind::Codex | Kind::Claude => agent,
             Kind::Deepseek => Self { queues: true, ..agent },
             Kind::Image | Kind::Gemini => Self::default(),
         }
