@@ -96,7 +96,7 @@ function review({ step, results }, { lines, key, speak, label }) {
 
 const TASK_STEPS = {
   '# Your task': work,
-  '# Try again': work,
+  '# Try again': (request, scene) => (request.schema ? review : work)(request, scene),
   '# Rework': rework,
   '# First review': review,
   '# Final review': review,
@@ -114,12 +114,11 @@ export function demoScript({ delayMs = 0 } = {}) {
     const { via, prompt, prompts } = request
     if (via === 'image') return new Promise((resolve) => setTimeout(resolve, 50 * delayMs, image()))
     const heading = prompt.split('\n', 1)[0]
-    const subject = tagged(prompts.findLast((text) => tagged(text, 'task')) ?? '', 'task') ?? prompt
-    if (heading === '# Plan the work') return plan(request, scene({ lines: languageOf(subject) }))
-    if (!Object.hasOwn(TASK_STEPS, heading)) return lead(request, scene({ lines: languageOf(prompt) }))
-    const task = findTask(subject)
-    if (task) return TASK_STEPS[heading](request, scene(task))
-    const lines = languageOf(subject)
-    return scene({ lines }).speak(lines.unknown)
+    const latest = (tag) => prompts.map((text) => tagged(text, tag)).findLast(Boolean)
+    const task = findTask(latest('task') ?? '')
+    const setting = scene(task ?? { lines: languageOf(latest('request') ?? prompt) })
+    if (heading === '# Plan the work') return plan(request, setting)
+    if (!Object.hasOwn(TASK_STEPS, heading)) return lead(request, setting)
+    return task ? TASK_STEPS[heading](request, setting) : setting.speak(setting.lines.unknown)
   }
 }
