@@ -11,6 +11,8 @@ const CONTEXT = [
   /^The approval policy changed from /,
   /^\[model changed: /,
   /^(You are repeating the exact same tool call|Repeated tool call detected:)/,
+  /^Image ".*" \(sha256:/,
+  /^Image sha256:/,
   /^# AGENTS\.md instructions/,
   /^\[Request interrupted by user/,
 ]
