@@ -1,11 +1,11 @@
 // The files that the demo's members write. The page opens straight from disk.
 
 const DAYS = [
-  ['☀️', 24, 15],
-  ['⛅', 22, 14],
-  ['🌧️', 18, 12],
-  ['⛅', 20, 13],
-  ['☀️', 25, 16],
+  ['☀', 24, 15],
+  ['☁', 22, 14],
+  ['☂', 18, 12],
+  ['☁', 20, 13],
+  ['☀', 25, 16],
 ]
 
 export function forecast({ days }) {
