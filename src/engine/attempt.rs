@@ -38,7 +38,7 @@ pub(super) struct Ended {
 }
 
 /// What an attempt reports that its bubble does not hold.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Seen {
     conversation: Option<ConversationId>,
     wrote: Vec<PathBuf>,
@@ -95,7 +95,7 @@ impl Core {
                 None => self.members.run(&job, &sink, stop).await?,
             };
             structured = answer.structured.take();
-            let (wrote, denied) = (seen.lock().wrote.clone(), seen.lock().denied.clone());
+            let Seen { wrote, denied, .. } = seen.lock().clone();
             let (bounds, works) = (Bounds::new(&job.dir, job.access, &self.paths), brief.writes());
             let file = self.paths.reports().join(format!("{}-{}.md", scene.run, brief.attempt.0));
             Ok(blocking(move || gather(answer, works.then_some(&wrote), denied, &bounds, file)).await?)
