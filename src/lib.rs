@@ -18,3 +18,4 @@ pub mod ports;
 pub mod process;
 pub mod sandbox;
 pub mod store;
+pub mod workspace;

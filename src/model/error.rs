@@ -27,6 +27,8 @@ pub enum Code {
     /// A state file cannot be read. It is left as it is.
     StateDamaged,
     Storage,
+    /// Git is missing or failed, or a file of the workspace cannot be read or written.
+    Workspace,
     /// The DSH host refused or failed a request of ours.
     Host,
     /// The run ended without acceptance and `failOnRejectedAcceptance` is on.
@@ -42,7 +44,7 @@ impl Code {
             Self::NotFound => 404,
             Self::Conflict | Self::NotOwner | Self::NotAccepted => 409,
             Self::TooLarge => 413,
-            Self::StateDamaged | Self::Storage | Self::Host | Self::Internal => 500,
+            Self::StateDamaged | Self::Storage | Self::Workspace | Self::Host | Self::Internal => 500,
             Self::Closed => 503,
         }
     }

@@ -4,6 +4,7 @@
 mod text;
 
 mod capabilities;
+mod change;
 mod chat;
 mod edit;
 #[macro_use]
@@ -16,6 +17,7 @@ mod roster;
 mod run;
 
 pub use capabilities::*;
+pub use change::*;
 pub use chat::*;
 pub use edit::*;
 pub use error::*;
