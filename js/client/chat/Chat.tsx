@@ -1,5 +1,5 @@
 import { defaultRangeExtractor, type Range, useVirtualizer } from '@tanstack/react-virtual'
-import { memo, type ReactNode, useCallback, useMemo, useRef, useState } from 'react'
+import { memo, type ReactNode, useCallback, useLayoutEffect, useMemo, useRef, useState } from 'react'
 import { useCell } from '../data/cell'
 import { folds } from '../data/folds'
 import type { Round } from '../data/transcript'
@@ -47,6 +47,14 @@ export function Chat({ rounds, lead }: { rounds: Round[]; lead?: ReactNode }) {
     paddingStart: lead ? 48 : 0,
   })
   const { away, toEnd } = useFollow(scroller, content)
+
+  // Earlier rounds arrive above the reader, who stays where they were.
+  const top = useRef(rows[0]?.key)
+  useLayoutEffect(() => {
+    const index = rows.findIndex(({ key }) => key === top.current)
+    top.current = rows[0]?.key
+    if (index > 0) list.scrollToIndex(index, { align: 'center' })
+  }, [rows, list])
 
   return (
     <div className="cc-chat">

@@ -21,7 +21,7 @@ export const Markdown = memo(function Markdown({ text, streaming = false }: { te
 
   return (
     <div className="cc-markdown" onClickCapture={loadImage} onCopy={copyWithoutJoiners}>
-      {defuse(text, t('media.image')).map((part, index) => (
+      {defuse(text, { hint: t('media.hint'), untitled: t('media.image') }).map((part, index) => (
         <Text key={index} text={part} streaming={streaming} labels={labels} />
       ))}
       {wanted.map((source) => (

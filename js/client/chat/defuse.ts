@@ -2,8 +2,8 @@
 // Every form of image starts with `![`. So that pair reaches the host only inside a fence that is written here, and
 // the promise holds even where this file and the host's parser read a text differently.
 
-/** Stands before a link that was an image. */
-export const IMAGE_MARK = '\u{1F5BC}\uFE0F\u2060'
+/** Invisible. It stands right before a link that was an image. */
+export const IMAGE_MARK = '\u2063'
 
 /** Invisible. It parts the pair inside inline code, where a backslash would show. */
 export const JOINER = '\u2060'
@@ -11,18 +11,25 @@ export const JOINER = '\u2060'
 const FENCE = /^([ \t]*)(`{3,}(?=[^`\n]*$)|~{3,})[ \t]*([\w+#-]*).*\n([\s\S]*?)(?:^[ \t]*\2[`~]*[ \t]*$|(?![\s\S]))/gm
 const CODE_OR_OPENER = /(`{1,8})[^`\n]+\1|(\\?)!\[(?:([^[\]\n]*)\](?=([([])?))?/g
 
+export interface Wording {
+  /** Goes before the link that replaces an image. */
+  hint: string
+  /** The link's text, if the image has none. */
+  untitled: string
+}
+
 /** Cuts `markdown` into documents that hold no image, to be drawn one after another. */
-export function defuse(markdown: string, untitled: string): string[] {
+export function defuse(markdown: string, wording: Wording): string[] {
   if (!markdown.includes('![')) return [markdown]
   const text = markdown.replace(/\r\n?/g, '\n')
   const parts: string[] = []
   let done = 0
   for (const { 0: block, 1: indent = '', 3: language, 4: code = '', index } of text.matchAll(FENCE)) {
     if (!code.includes('![')) continue
-    parts.push(prose(text.slice(done, index), untitled), fenced(code, indent, language))
+    parts.push(prose(text.slice(done, index), wording), fenced(code, indent, language))
     done = index + block.length
   }
-  return [...parts, prose(text.slice(done), untitled)].filter((part) => part.trim() !== '')
+  return [...parts, prose(text.slice(done), wording)].filter((part) => part.trim() !== '')
 }
 
 function fenced(code: string, indent: string, language = ''): string {
@@ -32,12 +39,12 @@ function fenced(code: string, indent: string, language = ''): string {
   return `${fence}${language}\n${lines.join('\n').trimEnd()}\n${fence}`
 }
 
-function prose(text: string, untitled: string): string {
+function prose(text: string, { hint, untitled }: Wording): string {
   const lower = text.toLowerCase()
   const rewrite = (match: string, ticks?: string, escaped?: string, label?: string, target?: string) => {
     if (ticks) return match
     const image = !escaped && label !== undefined && (target || lower.includes(`[${label.toLowerCase()}]:`))
-    return image ? `${IMAGE_MARK}[${label || untitled}]` : match.replace('![', '!\\[')
+    return image ? `${hint}${IMAGE_MARK}[${label || untitled}]` : match.replace('![', '!\\[')
   }
   return text.replace(CODE_OR_OPENER, rewrite).replaceAll('![', `!${JOINER}[`)
 }

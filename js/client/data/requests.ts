@@ -34,7 +34,11 @@ export class Resource<T> {
   readonly cell = new Cell<Loaded<T>>({ loading: true })
   #viewers = 0
 
-  constructor(private readonly path: string) {}
+  /** A `lasting` reply is read once for the life of the page. */
+  constructor(
+    private readonly path: string,
+    private readonly lasting = false,
+  ) {}
 
   async load(query?: Record<string, number>): Promise<void> {
     const { value } = this.cell.get()
@@ -47,7 +51,7 @@ export class Resource<T> {
   }
 
   watch(): () => void {
-    if (this.#viewers++ === 0) void this.load()
+    if (this.#viewers++ === 0 && !(this.lasting && this.cell.get().value)) void this.load()
     return () => this.#viewers--
   }
 }

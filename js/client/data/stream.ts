@@ -31,7 +31,7 @@ export class Stream {
       this.lost.set(false)
     }
     source.onmessage = (event: MessageEvent<string>) => {
-      this.#lastEventId = event.lastEventId || undefined
+      this.#lastEventId = event.lastEventId || this.#lastEventId
       this.onBatch(JSON.parse(event.data))
     }
     // The browser's own retry gives up for good on an error status, which a restarting host or a proxy sends.

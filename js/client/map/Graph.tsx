@@ -41,6 +41,7 @@ export function Graph({ round, picked, onPick, zoom }: Picking & { zoom: number 
                   className="cc-node"
                   style={{ left: at.x, top: at.y, ...NODE }}
                   title={task.task}
+                  data-task={task.id}
                   data-tone={taskStatus(task).tone}
                   data-faint={touching.length > 0 && !near.has(task.id)}
                   aria-pressed={task.id === picked}

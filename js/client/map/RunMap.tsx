@@ -1,4 +1,4 @@
-import { type ReactNode, useState } from 'react'
+import { type ReactNode, useEffect, useRef, useState } from 'react'
 import type { Round } from '../data/transcript'
 import { t } from '../i18n'
 import { Button } from '../ui/Button'
@@ -28,11 +28,17 @@ export function RunMap({ round, drawing, onDraw, action }: RunMapProps) {
   const Picture = drawing === 'graph' ? Graph : Timeline
   const tabs = (['graph', 'timeline'] as const).map((id) => ({ id, icon: id, label: t(`map.${id}`) }))
   const zoomBy = (factor: number) => setZoom(Math.min(ZOOM.most, Math.max(ZOOM.least, zoom * factor)))
+  const frame = useRef<HTMLDivElement>(null)
+  useEffect(() => {
+    const own = `.cc-${drawing} [data-task="${picked}"]`
+    const shown = frame.current?.querySelector(`${own}:focus`) ?? frame.current?.querySelector(own)
+    shown?.scrollIntoView({ block: 'nearest', inline: 'nearest' })
+  }, [picked, drawing])
   return (
-    <div className="cc-map">
+    <div ref={frame} className="cc-map">
       <header>
         <Tabs label={t('map.title')} tabs={tabs} value={drawing} onChange={onDraw} />
-        <Tally tasks={round.tasks} />
+        <Tally tasks={round.tasks} picked={picked} onPick={onPick} />
         <span className="cc-line">
           {action ?? (
             <>

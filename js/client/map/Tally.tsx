@@ -1,18 +1,26 @@
 import type { TaskView } from '../../wire/TaskView'
-import { type Status, taskStatus } from '../data/status'
+import { taskStatus } from '../data/status'
+import { t } from '../i18n'
 import { Badge } from '../ui/Badge'
+import type { Picking } from './picking'
 
-/** How many tasks stand each way. */
-export function Tally({ tasks }: { tasks: TaskView[] }) {
-  const counts = new Map<string, Status & { n: number }>()
-  for (const status of tasks.map(taskStatus)) {
-    counts.set(status.label, { ...status, n: (counts.get(status.label)?.n ?? 0) + 1 })
-  }
+/** How many tasks stand each way. With `onPick`, pressing a count goes through its tasks one by one. */
+export function Tally({ tasks, picked, onPick }: { tasks: TaskView[] } & Partial<Omit<Picking, 'round'>>) {
+  const statuses = new Map(tasks.map((task) => [taskStatus(task).label, taskStatus(task)]))
   return (
     <div className="cc-tally">
-      {[...counts.values()].map(({ n, ...status }) => (
-        <Badge key={status.label} plain status={{ ...status, label: `${status.label} ${n}` }} />
-      ))}
+      {[...statuses].map(([label, status]) => {
+        const ids = tasks.filter((task) => taskStatus(task).label === label).map(({ id }) => id)
+        const badge = <Badge key={label} plain status={{ ...status, label: `${label} ${ids.length}` }} />
+        const next = ids[(ids.indexOf(picked ?? -1) + 1) % ids.length] ?? null
+        return onPick ? (
+          <button key={label} type="button" title={t('map.next')} onClick={() => onPick(next)}>
+            {badge}
+          </button>
+        ) : (
+          badge
+        )
+      })}
     </div>
   )
 }

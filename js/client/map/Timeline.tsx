@@ -1,11 +1,12 @@
 import { useRef, useState } from 'react'
+import type { TaskView } from '../../wire/TaskView'
 import { useNow } from '../data/clock'
 import { isLive, recordStatus, stepName } from '../data/status'
 import { dotted, took } from '../format'
 import { Avatar } from '../ui/Avatar'
 import { rove, useWidth } from '../ui/hooks'
 import { Icon } from '../ui/Icon'
-import { lanesOf, ticks } from './lanes'
+import { lanesOf, type Span, ticks } from './lanes'
 import type { Picking } from './picking'
 
 const PX = { names: 112, margin: 28, track: 24, tick: 72, typicalBar: 22, longest: 12_000 }
@@ -20,7 +21,7 @@ export function Timeline({ round: { run, records, tasks }, picked, onPick, zoom 
   const frame = useRef<HTMLDivElement>(null)
   const room = useWidth(frame) - PX.names - PX.margin
   const now = useNow(run.status === 'running')
-  const [focused, setFocused] = useState(records[0]?.get().attempt)
+  const [focused, setFocused] = useState<number>()
   const lanes = lanesOf(
     records.map((record) => record.get()),
     run.startedAt,
@@ -32,7 +33,7 @@ export function Timeline({ round: { run, records, tasks }, picked, onPick, zoom 
   const wanted = Math.min(PX.longest, spans.length * PX.typicalBar, (length / typical) * PX.typicalBar)
   const width = Math.max(room, 1, Math.max(room, wanted) * zoom)
   const x = (ms: number) => (ms / length) * width
-  const titles = new Map(tasks.map((task) => [task.id, task.task]))
+  const byId = new Map(tasks.map((task) => [task.id, task]))
 
   return (
     <div ref={frame} className="cc-timeline" data-roving data-council-timeline>
@@ -51,40 +52,64 @@ export function Timeline({ round: { run, records, tasks }, picked, onPick, zoom 
               <span className="cc-clip">{author.name}</span>
             </div>
             <div className="cc-tracks" style={{ height: tracks.length * PX.track }}>
-              {spans.map(({ record, from, to, track }) => {
-                const status = recordStatus(record)
-                const title = titles.get(record.task ?? -1)
-                const name = dotted(author.name, stepName(record.step), status.label, took(to - from), title)
-                const size = Math.max(3, x(to - from) - 1)
-                return (
-                  <button
-                    key={record.attempt}
-                    type="button"
-                    className="cc-bar"
-                    style={{ left: x(from), width: size, top: track * PX.track }}
-                    title={name}
-                    aria-label={name}
-                    data-tone={status.tone}
-                    data-live={isLive(record)}
-                    data-faint={picked !== null && record.task !== picked}
-                    tabIndex={record.attempt === (focused ?? records[0]?.get().attempt) ? 0 : -1}
-                    onClick={() => onPick(title === undefined ? null : record.task)}
-                    onFocus={() => setFocused(record.attempt)}
-                    onKeyDown={rove}
-                  >
-                    {size > 16 && <Icon name={status.icon} />}
-                    {size > 52 && (
-                      <span className="cc-clip">
-                        {record.step.type === 'work' && title ? title : dotted(stepName(record.step), title)}
-                      </span>
-                    )}
-                  </button>
-                )
-              })}
+              {spans.map((span) => (
+                <Bar
+                  key={span.record.attempt}
+                  span={span}
+                  x={x}
+                  task={byId.get(span.record.task ?? -1)}
+                  picked={picked}
+                  onPick={onPick}
+                  tabStop={span.record.attempt === (focused ?? records[0]?.get().attempt)}
+                  onFocus={() => setFocused(span.record.attempt)}
+                />
+              ))}
             </div>
           </div>
         ))}
       </div>
     </div>
+  )
+}
+
+interface BarProps extends Omit<Picking, 'round'> {
+  span: Span
+  task: TaskView | undefined
+  x(ms: number): number
+  tabStop: boolean
+  onFocus(): void
+}
+
+function Bar({ span: { record, from, to, track }, task, x, picked, onPick, tabStop, onFocus }: BarProps) {
+  const status = recordStatus(record)
+  const step = stepName(record.step)
+  const name = dotted(record.author.name, step, status.label, took(to - from), task?.task)
+  const size = Math.max(3, x(to - from) - 1)
+  // A tick on work that has merely ended would read as a verdict.
+  const marked = record.state.type !== 'done' || record.verdict !== null
+  const subject = size > 120 ? task?.task : task?.key
+  return (
+    <button
+      type="button"
+      className="cc-bar"
+      style={{ left: x(from), width: size, top: track * PX.track }}
+      title={name}
+      aria-label={name}
+      data-task={task?.id}
+      data-tone={status.tone}
+      data-live={isLive(record)}
+      data-faint={picked !== null && task?.id !== picked}
+      tabIndex={tabStop ? 0 : -1}
+      onClick={() => onPick(task?.id ?? null)}
+      onFocus={onFocus}
+      onKeyDown={rove}
+    >
+      {marked && size > 17 && <Icon name={status.icon} />}
+      {size > (marked ? 48 : 24) && (
+        <span className="cc-clip">
+          {(record.step.type === 'work' && subject) || dotted(step, size > 120 && task?.key)}
+        </span>
+      )}
+    </button>
   )
 }

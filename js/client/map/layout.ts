@@ -1,6 +1,6 @@
 import dagre from '@dagrejs/dagre'
 
-export const NODE = { width: 188, height: 58 }
+export const NODE = { width: 200, height: 58 }
 const GAP = { along: 44, across: 14 }
 
 export interface Point {
@@ -72,14 +72,23 @@ function arrange(links: Link[], sideways: boolean) {
   for (const { from, to } of pairs) graph.setEdge(String(from), String(to), {})
   dagre.layout(graph)
 
-  const centre = (id: number): Point => graph.node(String(id))
+  // Dagre is as happy with a drawing as with its mirror image. Readers expect the early tasks first.
+  const { width = 0, height = 0 } = graph.graph()
+  const [across, breadth] = sideways ? (['y', height] as const) : (['x', width] as const)
+  const lean = links.reduce(
+    (sum, { id }, index) => sum + (index - (links.length - 1) / 2) * graph.node(String(id))[across],
+    0,
+  )
+  const upright = (point: Point): Point => (lean < 0 ? { ...point, [across]: breadth - point[across] } : point)
+
+  const centre = (id: number) => upright(graph.node(String(id)))
   const port = (id: number, side: 1 | -1): Point => {
     const { x, y } = centre(id)
     return sideways ? { x: x + (side * NODE.width) / 2, y } : { x, y: y + (side * NODE.height) / 2 }
   }
   const edges = pairs.map(({ from, to }) => {
     // Dagre gives a point in each gap and one in each rank that the edge passes. Only the second kind must be met.
-    const route: Point[] = graph.edge(String(from), String(to)).points
+    const route: Point[] = graph.edge(String(from), String(to)).points.map(upright)
     const passes = route.slice(1, -1).filter((_, index) => index % 2 === 1)
     const half = sideways ? { x: NODE.width / 2, y: 0 } : { x: 0, y: NODE.height / 2 }
     const lanes = passes.flatMap(({ x, y }) => [-1, 1].map((side) => ({ x: x + side * half.x, y: y + side * half.y })))
@@ -88,7 +97,6 @@ function arrange(links: Link[], sideways: boolean) {
   const nodes = links.map(
     ({ id }) => [id, { x: centre(id).x - NODE.width / 2, y: centre(id).y - NODE.height / 2 }] as const,
   )
-  const { width = 0, height = 0 } = graph.graph()
   return { width, height, sideways, nodes, edges }
 }
 
