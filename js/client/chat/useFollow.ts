@@ -16,15 +16,25 @@ export function useFollow(scroller: RefObject<HTMLElement>, content: RefObject<H
   useLayoutEffect(() => {
     const [outer, inner] = [scroller.current, content.current]
     if (!outer || !inner) return
-    const atEnd = () => outer.scrollHeight - outer.scrollTop - outer.clientHeight < NEAR_END_PX
     let last = { top: 0, height: 0 }
 
     const onScroll = () => {
+      const { scrollTop: top, scrollHeight: height } = outer
+      const rest = height - top - outer.clientHeight
       // Rows that turn out smaller than their estimate also move the position up, but they change the height too.
-      const movedUp = last.top - outer.scrollTop > Math.max(0, last.height - outer.scrollHeight) + 1
-      last = { top: outer.scrollTop, height: outer.scrollHeight }
-      following.current = atEnd() || (following.current && !movedUp)
-      setAway(!following.current)
+      const movedUp = last.top - top > Math.max(0, last.height - height)
+      const arrived = rest < (top > last.top ? NEAR_END_PX : 2)
+      last = { top, height }
+      following.current = arrived || (following.current && !movedUp)
+      setAway(!following.current && rest > NEAR_END_PX)
+    }
+    // The browser animates these jumps, and gives up at the first row that is measured on the way.
+    const onKeyDown = (event: KeyboardEvent) => {
+      if (event.target !== outer || (event.key !== 'Home' && event.key !== 'End')) return
+      event.preventDefault()
+      following.current = false
+      if (event.key === 'End') toEnd()
+      else outer.scrollTo({ top: 0 })
     }
     const onClick = (event: Event) => {
       if ((event.target as Element).closest('[aria-expanded=false], [data-roving]')) following.current = false
@@ -33,12 +43,14 @@ export function useFollow(scroller: RefObject<HTMLElement>, content: RefObject<H
 
     observer.observe(inner, { box: 'border-box' })
     observer.observe(outer)
-    outer.addEventListener('scroll', onScroll, { passive: true })
-    outer.addEventListener('click', onClick)
+    const listening = new AbortController()
+    const { signal } = listening
+    outer.addEventListener('scroll', onScroll, { signal })
+    outer.addEventListener('click', onClick, { signal })
+    outer.addEventListener('keydown', onKeyDown, { signal })
     return () => {
       observer.disconnect()
-      outer.removeEventListener('scroll', onScroll)
-      outer.removeEventListener('click', onClick)
+      listening.abort()
     }
   }, [scroller, content, toEnd])
 
