@@ -9,6 +9,7 @@ const MAX_UNREAD = 8 << 20
 export class Streams {
   readonly #responses = new Map<number, ServerResponse>()
   #last = 0
+  #closed = false
 
   /** Frames can arrive before the reply that opens the stream, so every request gets a number. */
   add(response: ServerResponse): number {
@@ -26,7 +27,7 @@ export class Streams {
     if (!response || response.destroyed) return
     if (!response.headersSent)
       response.writeHead(200, { 'content-type': 'text/event-stream', 'x-accel-buffering': 'no' })
-    if (response.writableLength > MAX_UNREAD) response.destroy()
+    if (this.#closed || response.writableLength > MAX_UNREAD) response.destroy()
     else response.write(text)
   }
 
@@ -38,8 +39,9 @@ export class Streams {
     clearInterval(timer)
   }
 
-  /** Cuts off every response under way. A browser takes that as a reason to connect again. */
+  /** Cuts off streams and downloads, which makes a browser connect again. Other requests still get their reply. */
   close(): void {
-    for (const response of this.#responses.values()) response.destroy()
+    this.#closed = true
+    for (const response of this.#responses.values()) if (response.headersSent) response.destroy()
   }
 }

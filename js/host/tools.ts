@@ -5,6 +5,8 @@ import type { Engine } from './engine'
 import { log } from './errors'
 import { currentTurn } from './sessions'
 
+const ABORT_AGAIN_MS = 250
+
 /** The engine's result with the text that the model reads. A program in `run_code` gets all of it. */
 type Result = { runId?: string; receipt: string }
 
@@ -20,7 +22,12 @@ export function councilTool(engine: Engine, definition: ToolDefinition): Tool<Js
       if (!agent) throw new Error(`${definition.name} works only in a session`)
       signal.throwIfAborted()
       const ids = { sessionId: agent.id, callId }
-      const abort = () => engine.call({ type: 'abortTool', ...ids }).catch(log)
+      let repeat: NodeJS.Timeout | undefined
+      // Calls run side by side, so an abort can overtake the call that it is about. It is repeated until that returns.
+      const abort = () => {
+        engine.call({ type: 'abortTool', ...ids }).catch(log)
+        repeat = setTimeout(abort, ABORT_AGAIN_MS)
+      }
       signal.addEventListener('abort', abort)
       try {
         const call = { ...ids, turn: currentTurn(agent), name: definition.name, arguments: args ?? null }
@@ -28,6 +35,7 @@ export function councilTool(engine: Engine, definition: ToolDefinition): Tool<Js
         return { ...Object(value), receipt: text }
       } finally {
         signal.removeEventListener('abort', abort)
+        clearTimeout(repeat)
       }
     },
   }
