@@ -7,6 +7,9 @@ use super::files::Name;
 /// Left out of snapshots too, unless tracked, even where the project forgets to ignore them.
 pub const DEPENDENCIES: &str = "node_modules .venv __pycache__ .pytest_cache .mypy_cache .ruff_cache .DS_Store";
 
+/// So are the folders that hold one of these: a build cache or a virtual environment, by any name.
+pub const MARKS: &str = "CACHEDIR.TAG pyvenv.cfg";
+
 const CACHES: &str = ".git .cache .npm .pnpm-store .turbo .parcel-cache .eslintcache .nyc_output .next .nuxt \
     .svelte-kit .tox .nox .hypothesis .coverage .gradle Thumbs.db";
 const ENDINGS: &str = ".pyc .egg-info .tsbuildinfo";

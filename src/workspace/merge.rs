@@ -93,12 +93,20 @@ fn touching_markers(store: &Store, old: &TreeId, new: &TreeId) -> Result<Vec<Nam
     store.call("diff-tree -r -z --name-only").arg(pattern).trees([old, new]).list()
 }
 
+/// How many lines look like the middle of a marker, beyond those that are in one.
+pub fn bare_dividers(content: &[u8]) -> usize {
+    let text = String::from_utf8_lossy(content);
+    let dividers = text.lines().filter(|line| *line == "=======").count();
+    dividers.saturating_sub(text.lines().filter(|line| is_end(line, '<', OURS)).count())
+}
+
 fn is_marker(line: &str) -> bool {
-    let is = |sign, label| {
-        line.split_once(' ')
-            .is_some_and(|(run, rest)| run.len() >= 7 && run.chars().all(|c| c == sign) && rest.starts_with(label))
-    };
-    is('<', OURS) || is('>', THEIRS)
+    is_end(line, '<', OURS) || is_end(line, '>', THEIRS)
+}
+
+fn is_end(line: &str, sign: char, label: &str) -> bool {
+    let rest = line.trim_start_matches(sign);
+    line.len() - rest.len() >= 7 && rest.strip_prefix(' ').is_some_and(|rest| rest.starts_with(label))
 }
 
 fn is_displaced(name: &Name) -> bool {

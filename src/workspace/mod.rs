@@ -141,7 +141,10 @@ impl Site {
         let dir = files::make_dirs(&self.dir, &Name::from(".dsh/worktrees"))?;
         let ignore = dir.join(".gitignore");
         if !std::fs::read(&ignore).is_ok_and(|rules| rules == b"*\n") {
-            crate::config::write_private(&ignore, b"*\n").at(&ignore)?;
+            // Git knows nothing of a file that only its owner may read, so its copies would be open to others.
+            #[cfg(unix)]
+            std::fs::set_permissions(&dir, std::os::unix::fs::PermissionsExt::from_mode(0o700)).at(&dir)?;
+            files::put(&ignore, b"*\n")?;
         }
         Ok(dir)
     }

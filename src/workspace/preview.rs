@@ -1,11 +1,10 @@
 //! Showing kept work.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::Site;
 use super::files::{self, Name};
-use super::git::{fields, row};
-use super::tree::Entry;
+
 use crate::model::{Error, Result, TreeId, Work};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -39,13 +38,7 @@ impl Site {
     pub(super) fn file(&self, tree: &TreeId, path: &str) -> Result<PathBuf> {
         self.store.require([tree])?;
         let name = self.named(path)?;
-        let listing = self.store.call("--literal-pathspecs ls-tree -z").trees([tree]).arg("--");
-        let listing = listing.arg(name.under(Path::new(""))).run()?;
-        let entry = fields(&listing).filter_map(row).find_map(|(words, _)| match words[..] {
-            [mode, "blob", id] => Some(Entry { mode: mode.into(), id: id.into() }),
-            _ => None,
-        });
-        let entry = entry.ok_or_else(|| no_such_file(path))?;
+        let entry = self.store.entry(tree, &name)?.ok_or_else(|| no_such_file(path))?;
         let copy = Name::from(name.last()).under(&self.previews().join(&entry.id));
         if !copy.exists() {
             files::put(&copy, &self.store.read(&entry)?)?;

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::files::{self, At, Name, native};
 use super::git::{Call, Git, fields};
 use super::litter;
-use crate::config::Env;
+use crate::config::{Env, Paths};
 use crate::model::Result;
 
 /// An untracked file over this size is in no snapshot: it is data that someone forgot to ignore.
@@ -21,6 +21,8 @@ pub struct Repository {
     pub common_dir: PathBuf,
     pub object_format: String,
     global_ignore: Option<PathBuf>,
+    /// DSH's keys and state, where its home lies in the repository, as it may in one of dotfiles.
+    private: Vec<Name>,
 }
 
 impl Repository {
@@ -51,7 +53,9 @@ impl Repository {
         let home = env.get("HOME").or(env.get("USERPROFILE"));
         let default = config_home.or(home.map(|home| Path::new(home).join(".config")));
         let configured = fields(&configured).next().map(|path| top.join(native(path)));
+        let dsh_home = env.get("DSH_HOME").map(PathBuf::from).or(home.map(|home| Path::new(home).join(".dsh")));
         let repository = Self {
+            private: dsh_home.and_then(|dsh_home| private(&top, &dsh_home)).unwrap_or_default(),
             git_dir: native(&ask("--git-dir")?),
             common_dir: native(&ask("--git-common-dir")?),
             object_format: Name(ask("--show-object-format")?).text(),
@@ -80,7 +84,14 @@ impl Repository {
 
     /// The tracked and untracked files, those of submodules and nested repositories too. Some may not exist.
     pub fn visible(&self) -> Result<Vec<Name>> {
-        self.visible_in(&Name::default())
+        let mut names = self.visible_in(&Name::default())?;
+        names.retain(|name| !self.is_private(name));
+        Ok(names)
+    }
+
+    /// A copy in a slot would be out of reach of the sandbox's rules.
+    pub fn is_private(&self, name: &Name) -> bool {
+        self.private.iter().any(|private| name == private || name.is_in(private))
     }
 
     fn visible_in(&self, folder: &Name) -> Result<Vec<Name>> {
@@ -93,7 +104,10 @@ impl Repository {
         }
         let others = call("ls-files -z --others --exclude-standard --exclude=**/.dsh/worktrees/");
         let others = litter::DEPENDENCIES.split(' ').fold(others, |call, name| call.arg(format!("--exclude={name}")));
-        let others = others.list()?;
+        let mut others = others.list()?;
+        let marked = others.iter().filter(|name| litter::is_one_of(litter::MARKS, name.last())).map(Name::parent);
+        let caches: Vec<_> = marked.filter(|cache| !cache.0.is_empty()).collect();
+        others.retain(|name| !caches.iter().any(|cache| name.is_in(cache)));
         if others.len() > MOST_UNTRACKED {
             let (count, root) = (others.len(), root.display());
             return Err(error!(
@@ -117,4 +131,10 @@ impl Repository {
         }
         Ok(names)
     }
+}
+
+fn private(top: &Path, dsh_home: &Path) -> Option<Vec<Name>> {
+    let paths = Paths { home: dsh_home.canonicalize().ok()?.strip_prefix(top.canonicalize().ok()?).ok()?.into() };
+    let name = |path: PathBuf| path.iter().fold(Name::default(), |name, part| name.join(part.as_encoded_bytes()));
+    Some(paths.secrets().into_iter().chain([paths.storages()]).map(name).collect())
 }

@@ -3,6 +3,7 @@
 use super::Site;
 use super::files::{self, Name};
 use super::lock::Lock;
+use super::tree::both;
 use crate::model::{Result, TreeId};
 
 impl Site {
@@ -17,11 +18,9 @@ impl Site {
     pub(super) fn snapshot(&self, also: &[Name]) -> Result<TreeId> {
         let _files = self.hold_files()?;
         let index = self.store.index(self.store.dir.join("snapshot-index"), &self.repository.top)?;
-        if !index.file.exists() {
-            // It only saves time. Without it, as in a repository that has no index yet, every file is read.
-            let _ = self.seed(&index.file);
-        }
-        let mut wanted = self.repository.visible()?;
+        // Seeding only saves time. Without it, as in a repository that has no index yet, every file is read.
+        let (wanted, _) = both(|| self.repository.visible(), || index.file.exists() || self.seed(&index.file).is_ok());
+        let mut wanted = wanted?;
         wanted.extend_from_slice(also);
         // The index is only a cache, so a damaged one is made again.
         let tree =

@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use super::files::{self, Name};
-use super::git::{Call, fields};
+use super::files::{self, Name, native};
+use super::git::{Call, fields, row};
 use super::store::Store;
 use crate::model::{Result, TreeId};
 
@@ -52,6 +52,14 @@ impl Store {
 
     pub fn names(&self, tree: &TreeId) -> Result<Vec<Name>> {
         self.call("ls-tree -r -z --name-only").trees([tree]).list()
+    }
+
+    pub fn entry(&self, tree: &TreeId, name: &Name) -> Result<Option<Entry>> {
+        let listing = self.call("--literal-pathspecs ls-tree -z").trees([tree]).arg("--").arg(native(&name.0)).run()?;
+        Ok(fields(&listing).filter_map(row).find_map(|(words, _)| match words[..] {
+            [mode, "blob", id] => Some(Entry { mode: mode.into(), id: id.into() }),
+            _ => None,
+        }))
     }
 
     pub fn read(&self, entry: &Entry) -> Result<Vec<u8>> {

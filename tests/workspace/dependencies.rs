@@ -28,9 +28,14 @@ async fn w5_w7_node_finds_its_dependencies_and_the_slots_own_workspace_packages(
     assert_eq!(project.sh_in(&slot, check), "broken,dep,nested,broken\nbroken\nA=1\nA=1\n");
     assert_eq!((paths(&work.files), &work.ignored), (vec!["packages/lib/index.js"], &vec![]));
 
-    project.sh_in(&slot, "echo A=2 > .env; : > .gitignore; rm -r node_modules/dep");
+    project.sh_in(&slot, "mv packages/lib/index.js .");
+    assert!(project.try_in(&slot, r#"node -e 'require("@my/lib")'"#).is_err());
+    project.sh_in(&slot, "mv index.js packages/lib; echo A=2 > .env; : > .gitignore; rm -r node_modules/dep");
     let work = slot.measure().await.unwrap();
     assert_eq!((paths(&work.files), &*work.ignored[0].path), (vec![".gitignore", "packages/lib/index.js"], ".env"));
+    slot.restore(&work.base).await.unwrap();
+    slot.restore(&work.tree).await.unwrap();
+    assert_eq!(slot.measure().await.unwrap(), work);
     slot.reset(&work.base, None).await.unwrap();
     assert_eq!(project.sh_in(&slot, check), "good,dep,nested,good\ngood\nA=1\nA=1\n");
     assert_eq!(contents(&project.dir), before);
@@ -152,4 +157,21 @@ async fn the_set_up_runs_once_and_again_when_it_or_a_manifest_changes() {
     assert!(is_due("make").await && !slot.dir().join("gen").exists());
     set_up().await;
     assert!(is_due("make all").await);
+}
+
+#[tokio::test]
+async fn w7_an_environment_that_the_project_forgot_to_ignore_is_still_a_dependency() {
+    let project = python("env");
+    project.sh("git rm -qr --cached env");
+    let (slot, work) = project.work(&project.open().await, BREAK).await;
+    assert_eq!((project.sh_in(&slot, "env/bin/check"), work.files.len()), ("evil evil dep\n".into(), 2));
+}
+
+#[tokio::test]
+async fn keys_in_a_dsh_home_inside_the_repository_reach_no_slot() {
+    let mut project =
+        Project::new("mkdir -p home/storages; touch home/notes home/.credentials.yaml; echo .env > .gitignore");
+    project.sh("touch home/.env home/storages/council.json");
+    project.env.insert("DSH_HOME".into(), project.dir.join("home").display().to_string());
+    assert_eq!(project.sh_in(&start(&project.open().await).await, "ls -A home"), "notes\n");
 }

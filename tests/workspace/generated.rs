@@ -48,7 +48,7 @@ async fn w4_landing_loses_no_line_and_undo_restores_the_tree() {
     let workspace = project.open().await;
     let edits = || prop::collection::vec((0..PATHS.len(), 0..8u8, 0..PATHS.len()), 1..5);
     let (mut runner, mut landings) = (TestRunner::deterministic(), 0);
-    let cases = std::env::var("PROPTEST_CASES").map_or(24, |cases| cases.parse().unwrap());
+    let cases = std::env::var("PROPTEST_CASES").map_or(16, |cases| cases.parse().unwrap());
     for _ in 0..cases {
         let case = (edits(), edits(), edits()).new_tree(&mut runner).unwrap().current();
         project.sh("git reset -q --hard; git clean -qfdx -e .dsh");

@@ -1,16 +1,15 @@
 //! The blocking side of a slot, during a task.
 
-use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::scan::{Capture, Layout, Scan};
 use super::state::{self, Given, State};
-use crate::model::{FileConflict, Result, TreeId, Work};
+use crate::model::{ConflictKind, FileConflict, Result, TreeId, Work};
 use crate::workspace::Site;
 use crate::workspace::files::{self, Name};
 use crate::workspace::lock::Lock;
-use crate::workspace::merge::Conflict;
+use crate::workspace::merge::{self, Conflict};
 use crate::workspace::tree::Index;
 use crate::workspace::walk::Stamp;
 
@@ -56,11 +55,23 @@ impl Desk {
 
     pub fn measure(&mut self) -> Result<Work> {
         let base = self.base()?;
-        let work = self.describe(&base, &self.capture(&self.layout(&base)?)?)?;
+        let mut work = self.describe(&base, &self.capture(&self.layout(&base)?)?)?;
+        // The middle line of a marker has no label, so it is told from a heading's underline by counting.
+        for (path, own) in &self.state.marked {
+            if !work.unresolved.contains(path) && self.dividers(&work.tree, path)? > *own {
+                work.unresolved.push(path.clone());
+            }
+        }
+        self.note_edits();
         self.remember(&work);
         self.state.seen = Some(work.whole.clone());
         self.save()?;
         Ok(work)
+    }
+
+    fn dividers(&self, tree: &TreeId, path: &str) -> Result<usize> {
+        let entry = self.site.prefix.follow(path).map_or(Ok(None), |name| self.site.store.entry(tree, &name))?;
+        entry.map_or(Ok(0), |entry| Ok(merge::bare_dividers(&self.site.store.read(&entry)?)))
     }
 
     pub fn describe(&self, base: &TreeId, capture: &Capture) -> Result<Work> {
@@ -101,8 +112,12 @@ impl Desk {
         self.site.store.keep(&tree)?;
         self.remember(work);
         self.restore(&tree)?;
+        let conflicts = self.site.shown_conflicts(&outcome.conflicts);
+        let marked = conflicts.iter().filter(|conflict| conflict.kind == ConflictKind::Text);
+        let marked = marked.map(|FileConflict { path, .. }| Ok((path.clone(), self.dividers(&tree, path)?)));
+        self.state.marked = marked.collect::<Result<_>>()?;
         self.set_base(&onto)?;
-        Ok(self.site.shown_conflicts(&outcome.conflicts))
+        Ok(conflicts)
     }
 
     fn set_base(&mut self, base: &TreeId) -> Result<()> {
@@ -114,10 +129,10 @@ impl Desk {
     pub fn finish_set_up(&mut self) -> Result<()> {
         let base = self.base()?;
         for name in Scan::of(&self.root, &self.layout(&base)?)?.new {
-            if !self.is_as_given(&name)
-                && let Some(stamp) = Stamp::of(&name.under(&self.root))
-            {
-                self.state.given.insert(name.text(), Given { stamp, by_set_up: true });
+            if !self.is_as_given(&name) {
+                self.state
+                    .given
+                    .insert(name.text(), Given { stamp: Stamp::of(&name.under(&self.root)), by_set_up: true });
             }
         }
         self.state.set_up.iter_mut().for_each(|set_up| set_up.finished = true);
@@ -129,28 +144,26 @@ impl Desk {
     fn put(&mut self, tree: &TreeId) -> Result<()> {
         let base = self.base()?;
         // A check may have rebuilt what the set-up made. That is neither the member's work nor ours to remove.
-        let edited: HashSet<_> = self
-            .state
-            .measured
-            .iter()
-            .flat_map(|(_, _, kept)| kept)
-            .filter_map(|path| self.site.prefix.follow(path))
-            .collect();
-        for (name, given) in &mut self.state.given {
-            let name = Name::from(name.as_str());
-            if !edited.contains(&name)
-                && let Some(stamp) = Stamp::of(&name.under(&self.root))
-            {
-                given.stamp = stamp;
-            }
-        }
+        self.restamp(|_, now| now);
         let Capture { scan, .. } = self.capture(&self.layout(&base)?)?;
         // Python trusts a compiled file whose source has the same size and second.
         for cache in scan.litter.iter().filter(|name| name.last() == b"__pycache__") {
             files::remove(&cache.under(&self.root))?;
         }
         self.check_out(tree)?;
+        self.note_edits();
         self.save()
+    }
+
+    fn note_edits(&mut self) {
+        self.restamp(|old, now| now.filter(|now| *now == old));
+    }
+
+    fn restamp(&mut self, choose: impl Fn(Stamp, Option<Stamp>) -> Option<Stamp>) {
+        for (name, given) in &mut self.state.given {
+            given.stamp =
+                given.stamp.and_then(|old| choose(old, Stamp::of(&Name::from(name.as_str()).under(&self.root))));
+        }
     }
 
     /// Writes only what differs from the index, which has to be up to date.

@@ -10,6 +10,7 @@ use std::fs;
 use std::io;
 use std::path::{Component, Path, PathBuf};
 
+use super::packages;
 use crate::model::Result;
 use crate::workspace::files::{self, At, Name};
 use crate::workspace::litter::{self, is_one_of};
@@ -26,6 +27,8 @@ pub struct Mirror<'a> {
     root: &'a Path,
     /// The files and links made, other than those in dependency folders, which are litter anyway.
     pub made: Vec<Name>,
+    /// The names under which Node finds the repository's own packages.
+    pub own_packages: Vec<String>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -39,7 +42,7 @@ enum Kind {
 
 impl<'a> Mirror<'a> {
     pub fn new(top: &'a Path, root: &'a Path) -> Self {
-        Self { top, root, made: Vec::new() }
+        Self { top, root, made: Vec::new(), own_packages: Vec::new() }
     }
 
     /// Does nothing if the user has no such file, or the slot has.
@@ -61,7 +64,9 @@ impl<'a> Mirror<'a> {
             self.made.push(name.clone());
             return self.file(&from, &to, true).at(&to);
         }
-        let dependants = if kind == Kind::Node { super::packages::dependants(self.top, &from) } else { HashSet::new() };
+        let own = if kind == Kind::Node { packages::own(self.top, &from) } else { Vec::new() };
+        let dependants = packages::dependants(&from, &own);
+        self.own_packages.extend(own);
         self.folder(name, kind, &dependants)
     }
 
@@ -99,11 +104,12 @@ impl<'a> Mirror<'a> {
     }
 
     fn file(&self, from: &Path, to: &Path, copies: bool) -> io::Result<()> {
-        let found = from.metadata()?;
-        if !copies || !found.is_file() || found.len() > LARGEST_COPY {
+        let small = from.metadata().ok().filter(|found| copies && found.is_file() && found.len() <= LARGEST_COPY);
+        // One that cannot be read is linked too, and fails there as it does for the user.
+        let Some((found, bytes)) = small.and_then(|found| Some((found, fs::read(from).ok()?))) else {
             return link(from, to);
-        }
-        let content = match String::from_utf8(fs::read(from)?) {
+        };
+        let content = match String::from_utf8(bytes) {
             Ok(text) if !text.contains('\0') => self.moved(&text).into_bytes(),
             Ok(binary) => binary.into_bytes(),
             Err(binary) => binary.into_bytes(),

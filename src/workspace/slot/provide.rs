@@ -5,10 +5,12 @@ use std::path::PathBuf;
 
 use super::desk::Desk;
 use super::mirror::Mirror;
+use super::packages;
 use super::scan::Layout;
 use super::state::Given;
 use crate::config::Env;
-use crate::model::Result;
+use crate::model::{Result, TreeId};
+use crate::workspace::Site;
 use crate::workspace::files::{self, Name};
 use crate::workspace::litter::{self, is_one_of};
 use crate::workspace::walk::Stamp;
@@ -20,17 +22,17 @@ const ENDINGS: &str = ".egg-info .so .pyd .node";
 const NOT_PACKAGES: &str = "test tests testdata fixtures example examples docs vendor third_party";
 const SEARCH_PATHS: [&str; 4] = ["PATH", "VIRTUAL_ENV", "PYTHONPATH", "NODE_PATH"];
 
-pub struct Provided {
-    files: Vec<Name>,
+/// What the user has beside a tree.
+pub struct Needs {
+    dependencies: Vec<Name>,
     python: Vec<String>,
 }
 
-impl Desk {
-    /// Adds only what is missing. Looks beside every file of the base, so nested packages and submodules count.
-    pub fn provide(&self, base: &Layout) -> Result<Provided> {
-        let top = &self.site.repository.top;
-        let mut mirror = Mirror::new(top, &self.root);
-        let mut has_venv = false;
+impl Needs {
+    /// Looks in every folder of the tree, so nested packages and submodules count.
+    pub fn of(site: &Site, tree: &TreeId) -> Result<Self> {
+        let (base, top) = (Layout::of(site.store.names(tree)?), &site.repository.top);
+        let (mut dependencies, mut has_venv) = (Vec::new(), false);
         for folder in base.folders.iter().chain([&Name::default()]) {
             for entry in fs::read_dir(folder.under(top)).into_iter().flatten().flatten() {
                 let name = folder.join(entry.file_name().as_encoded_bytes());
@@ -40,27 +42,19 @@ impl Desk {
                 let is_venv = litter::is_venv(&entry.path());
                 has_venv |= is_venv;
                 if is_venv || is_dependency(name.last()) {
-                    mirror.add(&name)?;
+                    dependencies.push(name);
                 }
             }
         }
-        self.shared.iter().try_for_each(|name| mirror.add(name))?;
-        Ok(Provided { files: mirror.made, python: if has_venv { Vec::new() } else { self.python_roots(base) } })
-    }
-
-    pub fn note(&mut self, Provided { files, python }: Provided) {
-        let given =
-            |name: Name| Some((name.text(), Given { stamp: Stamp::of(&name.under(&self.root))?, by_set_up: false }));
-        self.state.given.extend(files.into_iter().filter_map(given));
-        self.state.python = python;
+        Ok(Self { dependencies, python: if has_venv { Vec::new() } else { Self::python_roots(&base, &site.prefix) } })
     }
 
     /// An environment outside the repository, such as Poetry's or conda's, may hold an editable install of the user's
     /// tree, and cannot be mirrored. `PYTHONPATH` comes before both of the ways in which that is made.
-    fn python_roots(&self, base: &Layout) -> Vec<String> {
+    fn python_roots(base: &Layout, workspace: &Name) -> Vec<String> {
         let is_project = |folder: &&Name| {
             [&b"pyproject.toml"[..], b"setup.py"].iter().any(|file| base.files.contains(&folder.join(file)))
-                && (**folder == self.site.prefix || !folder.parts().any(|part| is_one_of(NOT_PACKAGES, part)))
+                && (*folder == workspace || !folder.parts().any(|part| is_one_of(NOT_PACKAGES, part)))
         };
         let sources = |project: &Name| {
             let src = project.join(b"src");
@@ -72,6 +66,23 @@ impl Desk {
         let mut roots: Vec<_> = base.folders.iter().chain([&top]).filter(is_project).map(sources).collect();
         roots.sort();
         roots
+    }
+}
+
+impl Desk {
+    /// Adds only what is missing.
+    pub fn provide(&mut self, Needs { dependencies, python }: Needs) -> Result<()> {
+        let repository = &self.site.repository;
+        let mut mirror = Mirror::new(&repository.top, &self.root);
+        for name in dependencies.iter().chain(&self.shared).filter(|name| !repository.is_private(name)) {
+            mirror.add(name)?;
+        }
+        packages::fence(&self.site.worktrees()?, &mirror.own_packages)?;
+        for name in mirror.made {
+            self.state.given.insert(name.text(), Given { stamp: Stamp::of(&name.under(&self.root)), by_set_up: false });
+        }
+        self.state.python = python;
+        Ok(())
     }
 
     pub fn sources(&self) -> Sources {

@@ -4,6 +4,7 @@ use std::fs;
 use std::sync::Arc;
 
 use super::desk::Desk;
+use super::provide::Needs;
 use super::scan::{Capture, Scan};
 use super::state::{self, SetUp, State};
 use crate::config::create_private_dir;
@@ -22,23 +23,33 @@ impl Desk {
     pub fn reset(&mut self, base: &TreeId, set_up: Option<String>) -> Result<bool> {
         self.site.store.require([base])?;
         create_private_dir(&self.records).at(&self.records)?;
-        let is_set_up = match self.rescue(base)? {
-            Some(scan) => {
-                let is_set_up = self.is_set_up(base, set_up.as_deref())?;
-                // Whatever keeps it from being cleared, such as a folder made read-only, a new one does not have.
-                let cleared = self.clear(&scan, is_set_up).and_then(|()| self.check_out(base));
-                cleared.map(|()| is_set_up).or_else(|_| self.renew(base).map(|()| false))?
-            }
-            None => self.renew(base).map(|()| false)?,
-        };
+        let site = self.site.clone();
+        let (needs, is_set_up) = both(|| Needs::of(&site, base), || self.start_over(base, set_up.as_deref()));
+        let (needs, is_set_up) = (needs?, is_set_up?);
         (self.state.base, self.state.measured) = (Some(base.clone()), None);
+        self.state.marked.clear();
         if !is_set_up {
             self.state.set_up = set_up.map(|command| SetUp { command, base: base.clone(), finished: false });
         }
-        let (shown, lent) = both(|| self.show(base, true), || self.provide(&self.layout(base)?));
-        self.note(lent?);
+        self.provide(needs)?;
         self.save()?;
-        shown.map(|()| !is_set_up && self.state.set_up.is_some())
+        self.show(base, true)?;
+        Ok(!is_set_up && self.state.set_up.is_some())
+    }
+
+    /// Puts the files at `base`, and returns whether what `set_up` made is still there and good.
+    fn start_over(&mut self, base: &TreeId, set_up: Option<&str>) -> Result<bool> {
+        if let Some(scan) = self.rescue(base)? {
+            let is_set_up = self.is_set_up(base, set_up)?;
+            // Whatever keeps it from being cleared, such as a folder made read-only, a new one does not have.
+            if self.clear(&scan, is_set_up).and_then(|()| self.check_out(base)).is_ok() {
+                return Ok(is_set_up);
+            }
+        }
+        self.remove()?;
+        create_private_dir(&self.records).at(&self.records)?;
+        fs::create_dir(&self.root).at(&self.root)?;
+        self.check_out(base).map(|()| false)
     }
 
     /// Keeps what was written since the slot was last put or measured. `None` if there is no slot. One of which
@@ -89,13 +100,6 @@ impl Desk {
         // It fails for those that still hold something, which is the point.
         scan.folders.iter().rev().for_each(|folder| drop(fs::remove_dir(folder.under(&self.root))));
         Ok(())
-    }
-
-    fn renew(&mut self, base: &TreeId) -> Result<()> {
-        self.remove()?;
-        create_private_dir(&self.records).at(&self.records)?;
-        fs::create_dir(&self.root).at(&self.root)?;
-        self.check_out(base)
     }
 
     fn remove(&mut self) -> Result<()> {

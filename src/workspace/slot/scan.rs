@@ -123,7 +123,8 @@ impl Desk {
     }
 
     pub fn is_as_given(&self, name: &Name) -> bool {
-        self.state.given.get(&name.text()).is_some_and(|given| Stamp::of(&name.under(&self.root)) == Some(given.stamp))
+        let given = self.state.given.get(&name.text()).and_then(|given| given.stamp);
+        given.is_some() && given == Stamp::of(&name.under(&self.root))
     }
 
     fn ignored(&self, names: &[Name]) -> Result<HashSet<Name>> {

@@ -23,6 +23,8 @@ pub struct State {
     /// Files beside the base that are not the member's work, for as long as they do not change.
     pub given: BTreeMap<String, Given>,
     pub set_up: Option<SetUp>,
+    /// The files that the last rebase put markers in, and how many lines like `=======` each has of its own.
+    pub marked: BTreeMap<String, usize>,
     /// The folders that Python imports the project's packages from.
     pub python: Vec<String>,
 }
@@ -30,7 +32,8 @@ pub struct State {
 #[derive(Clone, Copy, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Given {
-    pub stamp: Stamp,
+    /// `None` once a member has changed it.
+    pub stamp: Option<Stamp>,
     /// Otherwise it comes from the user's tree, anew at each reset.
     pub by_set_up: bool,
 }
