@@ -35,7 +35,7 @@ pub struct Merged {
     pub tree: TreeId,
     /// Whether `tree` is another than the one that was checked.
     pub met_other_work: bool,
-    work: Work,
+    work: Box<Work>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -71,7 +71,7 @@ impl Turn {
                 return Ok(Merge::Conflict(site.shown_conflicts(&conflicts)));
             }
             site.store.keep(&tree)?;
-            Ok(Merge::Clean(Merged { met_other_work: tree != work.tree, onto, tree, work }))
+            Ok(Merge::Clean(Merged { met_other_work: tree != work.tree, onto, tree, work: Box::new(work) }))
         })
         .await
     }
