@@ -25,9 +25,8 @@ export interface ClientContext {
 /** What every slot inside a session receives. */
 export interface SessionProps {
   sessionId: string
-  useSession: Selector<{ running: boolean; subagent: object | null }>
+  useSession: Selector<{ subagent: object | null }>
   useInput: Selector<{ phase: string }>
-  inputActions: { setDraft(text: string): void }
 }
 
 export interface ToolCardProps extends SessionProps {
@@ -40,8 +39,10 @@ export interface TurnTailProps extends SessionProps {
   turn: { turn: number }
 }
 
-/** Only a view can ask the host for another view, so everything else presses the tab. */
-export function openTab(label: string): void {
+/** Only a view can ask the host for another view, so everything else presses the tab. False if there is none. */
+export function openTab(label: string): boolean {
   const tabs = document.querySelectorAll<HTMLElement>('[data-conversation-tabs] [role=tab]')
-  ;[...tabs].find((tab) => tab.textContent === label)?.click()
+  const wanted = [...tabs].find((tab) => tab.textContent === label)
+  wanted?.click()
+  return wanted !== undefined
 }

@@ -36,7 +36,9 @@ export const Bubble = memo(function Bubble({ record: cell, task }: { record: Liv
       <header>
         <b className="cc-clip">{author.name}</b>
         {author.role && author.role !== author.name && <span className="cc-tag cc-clip">{author.role}</span>}
-        <span className="cc-muted cc-clip">{dotted(author.kind, author.provider, author.model)}</span>
+        <span className="cc-muted cc-clip" title={author.provider ?? undefined}>
+          {dotted(author.kind, author.model)}
+        </span>
       </header>
       <div className="cc-bubble">
         <div className="cc-subject" title={task?.task}>

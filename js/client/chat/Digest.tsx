@@ -3,6 +3,7 @@ import { runStatus } from '../data/status'
 import type { Round } from '../data/transcript'
 import { openTab } from '../host'
 import { t } from '../i18n'
+import { Tally } from '../map/Tally'
 import { Avatar } from '../ui/Avatar'
 import { Badge } from '../ui/Badge'
 import { Button } from '../ui/Button'
@@ -36,13 +37,14 @@ export function Digest({ round, place }: { round: Round; place: 'card' | 'tail' 
         </span>
         <Badge status={runStatus(run)} />
       </Fold>
+      {!fold.open && run.status === 'running' && round.tasks.length > 0 && <Tally tasks={round.tasks} />}
       {fold.open && (
         <div className="cc-digest-body">
           {rows.length > MOST_ROWS && <p className="cc-muted">{t('digest.earlier')}</p>}
           {rows.slice(-MOST_ROWS).map((row) => (
             <ChatRow key={row.key} row={row} />
           ))}
-          <Button look="quiet" icon="group" onClick={() => openTab(t('tab.chat'))}>
+          <Button look="quiet" icon="chat" onClick={() => openTab(t('tab.chat'))}>
             {t('digest.open')}
           </Button>
         </div>

@@ -1,7 +1,7 @@
 import { useState } from 'react'
 import type { RunId } from '../../wire/RunId'
 import { Cell, useCell, usePart } from '../data/cell'
-import { type Session, useSession } from '../data/session'
+import { useSession } from '../data/session'
 import type { Round } from '../data/transcript'
 import { dotted } from '../format'
 import { t } from '../i18n'
@@ -10,11 +10,11 @@ import { Dialog } from '../ui/Dialog'
 import { type Drawing, RunMap } from './RunMap'
 
 /** The round whose map fills the page. It outlives the row or strip that opened it. */
-export const enlarged = new Cell<{ session: Session; runId: RunId; drawing: Drawing } | null>(null)
+export const enlarged = new Cell<{ sessionId: string; runId: RunId; drawing: Drawing } | null>(null)
 
 function useEnlarge({ run }: Round, drawing: Drawing) {
   const session = useSession()
-  return () => enlarged.set({ session, runId: run.runId, drawing })
+  return () => enlarged.set({ sessionId: session.id, runId: run.runId, drawing })
 }
 
 export function MapCard({ round }: { round: Round }) {

@@ -2,6 +2,7 @@ const RING = 'M8 2a6 6 0 1 0 0 12A6 6 0 0 0 8 2z'
 
 const PATHS = {
   alert: 'M8 2.5 14 13H2zM8 6.8v2.4M8 11.2v.01',
+  chat: 'M2.5 3h11v8H7l-3 2.5V11H2.5z',
   check: 'm3.5 8.5 3 3 6-7',
   chevron: 'm6 4 4 4-4 4',
   claude: 'M8 2.5v11M2.5 8h11M4.1 4.1l7.8 7.8M11.9 4.1l-7.8 7.8',

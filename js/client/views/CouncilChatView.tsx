@@ -7,9 +7,9 @@ import { t } from '../i18n'
 import { Avatar } from '../ui/Avatar'
 import { ActionButton, Button } from '../ui/Button'
 import { Notice, Placeholder } from '../ui/Notice'
-import { Loading, Page } from './Health'
 import { Invitation, SwitchOn } from './Invitation'
-import { rosterShown } from './Overlay'
+import { Loading, Page } from './Page'
+import { panel } from './panel'
 import { useRounds } from './useRounds'
 
 export function CouncilChatView() {
@@ -57,7 +57,7 @@ function Welcome({ state }: { state: StateReply }) {
           </li>
         ))}
       </ul>
-      <Button icon="list" onClick={() => rosterShown.set(session.id)}>
+      <Button icon="list" onClick={() => panel.set({ sessionId: session.id, shows: 'roster' })}>
         {t('welcome.edit')}
       </Button>
     </Placeholder>

@@ -4,24 +4,32 @@ import { useFold } from '../data/folds'
 import { useSession } from '../data/session'
 import { isLive, isOpen } from '../data/status'
 import type { LiveRecord, Round } from '../data/transcript'
+import { openTab, type SessionProps } from '../host'
 import { t } from '../i18n'
 import { MapButton } from '../map/MapCard'
 import { StopButton } from '../map/StopButton'
 import { Avatar } from '../ui/Avatar'
 import { Badge } from '../ui/Badge'
+import { Button } from '../ui/Button'
 import { Elapsed } from '../ui/Elapsed'
 import { Fold } from '../ui/Fold'
 import { Icon } from '../ui/Icon'
+import { panel } from './panel'
+import { useSelfStart } from './useSelfStart'
 
 /** A strip above the composer for each run that is going. */
-export function CouncilProgress() {
+export function CouncilProgress(props: SessionProps) {
+  // This is the one view that stays mounted while a blank session gets its first message.
+  useSelfStart(props)
   const rounds = useCell(useSession().transcript.rounds) ?? []
   return rounds.map((round) => round.run.status === 'running' && <Strip key={round.run.runId} round={round} />)
 }
 
 function Strip({ round }: { round: Round }) {
   const { run, tasks } = round
-  const lost = useCell(useSession().stream.lost)
+  const session = useSession()
+  const lost = useCell(session.stream.lost)
+  const openChat = () => openTab(t('tab.chat')) || panel.set({ sessionId: session.id, shows: 'chat' })
   const fold = useFold('progress', true)
   const done = tasks.filter((task) => !isOpen(task)).length
   const waiting = tasks.filter(({ stage }) => stage.type === 'queued' || stage.type === 'blocked').length
@@ -40,6 +48,7 @@ function Strip({ round }: { round: Round }) {
           {waiting > 0 && <span>{t('progress.waiting', { n: waiting })}</span>}
           <Elapsed from={run.startedAt} to={null} live />
         </span>
+        <Button look="quiet" icon="chat" label={t('digest.open')} onClick={openChat} />
         {tasks.length > 0 && <MapButton round={round} />}
         <StopButton look="danger" runId={run.runId}>
           {t('stop.run')}

@@ -1,14 +1,15 @@
-import type { StateReply } from '../../wire/StateReply'
 import { councilOf } from '../group/council'
 import { GroupEditor } from '../group/GroupEditor'
-import { Page } from './Health'
 import { Invitation } from './Invitation'
-
-export function editorFor(state: StateReply) {
-  const council = councilOf(state)
-  return council ? <GroupEditor council={council} /> : <Invitation />
-}
+import { Page } from './Page'
 
 export function CouncilView() {
-  return <Page>{(state) => <div className="cc-scroll">{editorFor(state)}</div>}</Page>
+  return (
+    <Page>
+      {(state) => {
+        const council = councilOf(state)
+        return <div className="cc-scroll">{council ? <GroupEditor council={council} /> : <Invitation />}</div>
+      }}
+    </Page>
+  )
 }

@@ -1,4 +1,3 @@
-import { useEffect, useRef } from 'react'
 import { useCell, usePart } from '../data/cell'
 import { useAction } from '../data/requests'
 import { useMode, useSession } from '../data/session'
@@ -8,21 +7,20 @@ import { Button } from '../ui/Button'
 import { Dialog } from '../ui/Dialog'
 import { Icon } from '../ui/Icon'
 import { Notice } from '../ui/Notice'
-import { rosterShown } from './Overlay'
+import { panel } from './panel'
 
 export function ModeToggle(props: SessionProps) {
   // A subagent's session, such as a member's own, has no council.
-  return props.useSession((session) => session.subagent) ? null : <Toggle {...props} />
+  return props.useSession((session) => session.subagent) ? null : <Toggle />
 }
 
-function Toggle(props: SessionProps) {
+function Toggle() {
   const session = useSession()
   const on = useMode() === 'council'
   const { busy, error, run, dismiss } = useAction()
   const damaged = usePart(session.state, (state) => Boolean(state?.problems.length))
   const unread = useCell(session.error) !== null
   const troubled = damaged || unread
-  useSelfStart(props)
   return (
     <div className="cc-toggle">
       <button
@@ -41,7 +39,7 @@ function Toggle(props: SessionProps) {
         <Button
           look={troubled ? 'danger' : 'quiet'}
           icon={troubled ? 'alert' : 'list'}
-          onClick={() => rosterShown.set(session.id)}
+          onClick={() => panel.set({ sessionId: session.id, shows: 'roster' })}
         >
           <span className="cc-toggle-label">{t(troubled ? 'health.trouble' : 'roster.title')}</span>
         </Button>
@@ -53,15 +51,4 @@ function Toggle(props: SessionProps) {
       )}
     </div>
   )
-}
-
-/** `/council` switches a session on by itself. A solo session has no stream to say so, and looks after each command. */
-function useSelfStart({ useInput }: SessionProps): void {
-  const session = useSession()
-  const submitting = useInput((input) => input.phase === 'submitting')
-  const before = useRef(submitting)
-  useEffect(() => {
-    if (before.current && !submitting && session.mode !== 'council') void session.refresh()
-    before.current = submitting
-  }, [submitting, session])
 }

@@ -1,28 +1,35 @@
-import { Cell, useCell } from '../data/cell'
+import { useCell } from '../data/cell'
 import { t } from '../i18n'
 import { enlarged, MapDialog } from '../map/MapCard'
 import { Dialog } from '../ui/Dialog'
-import { editorFor } from './CouncilView'
+import { CouncilChatView } from './CouncilChatView'
+import { CouncilView } from './CouncilView'
 import { Frame } from './frame'
-import { Health, WithState } from './Health'
+import { panel } from './panel'
 
-/** The id of the session whose roster is open. */
-export const rosterShown = new Cell<string | null>(null)
+const close = () => panel.set(null)
 
-/** The whole editor, because a blank session has no tabs and its keys must be set somewhere. */
-function RosterPanel() {
-  return (
-    <Dialog title={t('roster.title')} shape="drawer" onClose={() => rosterShown.set(null)}>
-      <Health />
-      <WithState>{editorFor}</WithState>
-    </Dialog>
-  )
-}
+const RosterPanel = () => (
+  <Dialog title={t('roster.title')} shape="drawer" onClose={close}>
+    <CouncilView />
+  </Dialog>
+)
+
+const ChatPanel = () => (
+  <Dialog title={t('tab.chat')} shape="drawer" onClose={close}>
+    <CouncilChatView />
+  </Dialog>
+)
 
 /** What floats above the page. Its slot belongs to no session, so whoever opens something names one. */
 export function Overlay() {
-  const roster = useCell(rosterShown)
-  const sessionId = useCell(enlarged)?.session.id ?? roster
+  const open = useCell(panel)
+  const sessionId = (useCell(enlarged) ?? open)?.sessionId
   if (!sessionId) return null
-  return <Frame sessionId={sessionId}>{roster ? <RosterPanel /> : <MapDialog />}</Frame>
+  return (
+    <Frame sessionId={sessionId}>
+      {open && (open.shows === 'roster' ? <RosterPanel /> : <ChatPanel />)}
+      <MapDialog />
+    </Frame>
+  )
 }

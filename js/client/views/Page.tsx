@@ -7,7 +7,7 @@ import { ActionButton, Button } from '../ui/Button'
 import { Notice, Placeholder } from '../ui/Notice'
 
 /** What keeps the page from being right: files that cannot be used, a lost connection, a state that did not load. */
-export function Health() {
+function Health() {
   const session = useSession()
   const problems = useCell(session.state)?.problems ?? []
   const lost = useCell(session.stream.lost)
@@ -36,20 +36,15 @@ export function Health() {
 
 export const Loading = () => <Placeholder icon="spinner" title={t('health.loading')} />
 
-/** Shows its content once the state is there. A failure to load it is left to `Health`. */
-export function WithState({ children }: { children(state: StateReply): ReactNode }) {
+/** A whole tab. The attribute makes the host float its composer over the tab and leave the scrolling to it. */
+export function Page({ children }: { children(state: StateReply): ReactNode }) {
   const session = useSession()
   const state = useCell(session.state)
   const error = useCell(session.error)
-  return state ? children(state) : error ? null : <Loading />
-}
-
-/** A whole tab. The attribute makes the host float its composer over the tab and leave the scrolling to it. */
-export function Page({ children }: { children(state: StateReply): ReactNode }) {
   return (
     <div className="cc-page" data-conversation-composer-overlay="">
       <Health />
-      <WithState>{children}</WithState>
+      {state ? children(state) : !error && <Loading />}
     </div>
   )
 }
