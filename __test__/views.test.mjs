@@ -1,0 +1,326 @@
+// The toggle, the chat and the progress strip, in the real host.
+
+import assert from 'node:assert/strict'
+import { once } from 'node:events'
+import { createServer } from 'node:http'
+import { text } from 'node:stream/consumers'
+import { test } from 'node:test'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { pass } from './support/council.mjs'
+import { fail, hang, say, shell, until, weatherIcon } from './support/index.mjs'
+import { council, useViews } from './support/views.mjs'
+
+const views = useViews()
+const { button, tab } = views
+
+const coder = (task, more) => ({ member: 'Coder', task, ...more })
+const bubbles = (filter = '') => views.page.locator(`[data-council-chat] [data-council-record]${filter}`)
+const ended = () => views.page.locator('[data-council-outcome=done]')
+const steps = () => bubbles().evaluateAll((all) => all.map(({ dataset }) => `${dataset.step} ${dataset.state}`))
+
+/** Opens a council's chat and asks it for work, from the composer. */
+async function ask(script, request = 'Do the work') {
+  const session = await views.open()
+  views.model.script = council(script)
+  await tab('Group chat')
+  await views.page.getByText('The council is ready').waitFor()
+  await views.send(request)
+  return session
+}
+
+/** Collects what the page asks of our routes from now on. */
+function listen(t) {
+  const paths = []
+  const note = (request) => paths.push(...(/\/council\/api(\/\w+)/.exec(request.url())?.slice(1) ?? []))
+  views.page.on('request', note)
+  t.after(() => views.page.off('request', note))
+  return paths
+}
+
+test('a blank session is switched on, runs, and shows its round in the conversation and after a reload', async () => {
+  const { page, model } = views
+  const session = await views.open({ solo: true, spoken: false })
+  model.script = council({
+    assignments: [coder('Write a.txt')],
+    work: (_, { step }) => (step ? 'Wrote **a.txt**.' : shell('echo hi > a.txt')),
+  })
+  await page.getByRole('switch', { name: 'Council mode' }).click()
+  await button('Roster').waitFor()
+  assert.equal((await views.state(session)).session.mode, 'council')
+
+  await views.send('Make a file')
+  const tail = page.locator('[data-council-digest=tail]')
+  await tail.getByRole('button', { name: /Accepted/ }).click()
+  await page.getByText(/^Completed in/).click()
+  await page.locator('[data-council-digest=card]').getByText('4 messages').waitFor({ state: 'attached' })
+  await button('Open the group chat', tail).click()
+  await ended().waitFor()
+  const expected = ['plan done', 'work done', 'review done', 'review done']
+  assert.deepEqual(await steps(), expected)
+
+  await page.reload()
+  await ended().waitFor()
+  assert.deepEqual(await steps(), expected)
+  const work = bubbles('[data-step=work]')
+  assert.equal(await work.locator('strong').innerText(), 'a.txt')
+  assert.match(await work.locator('footer').innerText(), /tokens\s+cost unknown/)
+  await button('1 tool call', work).click()
+  await work.getByText('echo hi > a.txt').waitFor()
+
+  await page.getByRole('switch', { name: 'Council mode' }).click()
+  await page.getByText('These are its earlier rounds').waitFor()
+  await page.reload()
+  await ended().waitFor()
+  assert.deepEqual(await steps(), expected)
+})
+
+test('text streams in, one task and then one member are stopped, and a failure gives its cause', async () => {
+  const { page } = views
+  await ask({
+    assignments: [coder('First'), coder('Second'), coder('Refused'), coder('Later', { after: ['a'] })].map(
+      (task, index) => ({ key: 'abcd'[index], ...task }),
+    ),
+    work: (task) => (task === 'Refused' ? fail(401, 'bad key') : [say(`Halfway through ${task}`), hang()]),
+  })
+  await bubbles('[data-state=running]').getByText('Halfway through First').waitFor()
+  await bubbles('[data-state=running]').getByText('Halfway through Second').waitFor()
+  assert.match(await bubbles('[data-state=failed]').innerText(), /key/i)
+
+  await page
+    .locator('[data-council-graph]')
+    .getByRole('button', { name: /^Second/ })
+    .click()
+  await button('Stop this task').click()
+  await bubbles('[data-state=stopped]').getByText('Halfway through Second').waitFor()
+  assert.equal(await bubbles('[data-state=running]').count(), 1)
+
+  await button('Stop Coder').click()
+  await ended().waitFor()
+  assert.equal(await bubbles('[data-state=stopped]').count(), 2)
+})
+
+test('Stop ends a run that was going before the page was reloaded', async () => {
+  await ask({ assignments: [coder('Wait')], work: () => [say('Still here'), hang()] })
+  await bubbles().getByText('Still here').waitFor()
+  await views.page.reload()
+  await bubbles('[data-state=running]').getByText('Still here').waitFor()
+  await button('Stop', views.page.locator('[data-council-progress]')).click()
+  assert.match(await ended().innerText(), /Stopped/)
+  assert.equal(await views.page.locator('[data-council-progress]').count(), 0)
+})
+
+test('a dropped connection says so, and catches up by itself with nothing missing or doubled', async (t) => {
+  const { page, host } = views
+  const words = Array.from({ length: 40 }, (_, n) => `w${n}`).join(' ')
+  const lost = page.getByText('The connection to DSH is lost')
+  const session = await ask({
+    assignments: [coder('Count')],
+    work: () => say(words, { chunks: 40, delayMs: 40 }),
+    first: () => lost.waitFor().then(() => pass()),
+  })
+  await bubbles().getByText('w0').waitFor()
+  t.after(() => page.unrouteAll())
+  await page.route('**/council/api/events*', (route) => route.fulfill({ status: 502 }))
+  await page.evaluate(() => window.stop())
+  await until(async () => (await host.get(`/chat?sessionId=${session}`)).runs[0].status === 'done')
+  assert.equal(await ended().count(), 0)
+
+  await page.unrouteAll()
+  await ended().waitFor()
+  assert.equal(await bubbles('[data-step=work]').locator('.cc-markdown').innerText(), words)
+  assert.equal(await lost.count(), 0)
+})
+
+test('a solo session and an idle council make no requests, and a hidden page holds no stream', async (t) => {
+  const { page, host } = views
+  const session = await views.open({ solo: true })
+  await page.getByText('Hello.').waitFor()
+  const paths = listen(t)
+  views.model.script = () => 'Alone.'
+  await views.send('Hello again')
+  await page.getByText('Alone.').waitFor()
+  assert.deepEqual(paths, [])
+
+  await page.getByRole('switch', { name: 'Council mode' }).click()
+  await tab('Group chat')
+  await page.getByText('The council is ready').waitFor()
+  await sleep(300)
+  assert.equal(paths.splice(0).filter((path) => path === '/events').length, 1)
+  await sleep(2500)
+  assert.deepEqual(paths, [])
+
+  const setHidden = (value) =>
+    page.evaluate((value) => {
+      Object.defineProperty(document, 'hidden', { value, configurable: true })
+      document.dispatchEvent(new Event('visibilitychange'))
+    }, value)
+  await setHidden(true)
+  views.model.script = council({ assignments: [coder('Unseen')] })
+  await host.prompt(session, 'Work unseen')
+  assert.deepEqual([paths, await bubbles().count()], [[], 0])
+  await setHidden(false)
+  await ended().waitFor()
+})
+
+test('/council switches a blank solo session on, and the page follows', async () => {
+  await views.open({ solo: true, spoken: false })
+  views.model.script = council({ assignments: [coder('By command')], work: hang })
+  await views.send('/council Do it')
+  const progress = views.page.locator('[data-council-progress]')
+  await progress.getByText('By command').waitFor()
+  assert.ok(await views.page.getByRole('switch', { name: 'Council mode' }).isChecked())
+  await button('Open the group chat', progress).click()
+  await views.page.getByRole('dialog', { name: 'Group chat' }).locator('[data-step=work]').waitFor()
+  await views.page.keyboard.press('Escape')
+  await button('Stop', progress).click()
+  await progress.waitFor({ state: 'detached' })
+})
+
+test('E9: markup, template braces and a leading slash stay text', async () => {
+  const { page, host } = views
+  const odd = '<img src=x onerror="window.ran=1"> {{name}} {n} $&'
+  const session = await views.open()
+  const { state, session: own } = await views.state(session)
+  const roleId = state.roles.find(({ name }) => name === 'Coder').id
+  await host.post('/members', { name: odd, kind: 'deepseek', roleId, groupId: own.groupId })
+  views.model.script = council({
+    assignments: [{ member: odd, task: `/clear ${odd}` }],
+    work: () => `/help ${odd} <script>window.ran=1</script> [link](javascript:window.ran=1)`,
+    first: pass(odd),
+  })
+  await host.prompt(session, `Say ${odd}`)
+  await tab('Group chat')
+  await ended().waitFor()
+
+  const chat = page.locator('[data-council-chat]')
+  const work = bubbles('[data-step=work]')
+  assert.equal(await chat.locator('.cc-request').innerText(), `Say ${odd}`)
+  assert.equal(await work.locator('header b').textContent(), odd)
+  assert.ok((await work.textContent()).includes(`/clear ${odd}/help ${odd} <script>`))
+  assert.equal(await chat.locator('.cc-verdict .cc-plain').first().innerText(), odd)
+  assert.equal(await chat.locator('img, script, a').count(), 0)
+  assert.equal(await page.evaluate(() => window.ran), undefined)
+})
+
+test('E13: a remote image loads only on a click, however it is written, and code keeps its text', async (t) => {
+  const fetched = []
+  const server = createServer(({ url }, response) => {
+    fetched.push(url)
+    response.writeHead(200, { 'content-type': 'image/png' }).end(weatherIcon(32))
+  })
+  await once(server.listen(0, '127.0.0.1'), 'listening')
+  t.after(() => server.close().closeAllConnections())
+  const at = `http://127.0.0.1:${server.address().port}`
+  const forms = [
+    `![inline](${at}/inline.png) ![](<${at}/untitled.png> "title") ![full][ref] ![collapsed][] ![shortcut]`,
+    `[![linked](${at}/linked.png)](${at}/page) !![twice](${at}/twice.png) \\\\![escaped](${at}/escaped.png)`,
+    `![nested [brackets]](${at}/nested.png) ![two\nlines](${at}/lines.png) \\\`![ticks](${at}/ticks.png)\``,
+    `> - ![quoted](${at}/quoted.png)`,
+    `| a |\n|---|\n| ![cell](${at}/cell.png) |`,
+    `<img src="${at}/html.png">`,
+    `[ref]: ${at}/full.png\n[collapsed]: ${at}/collapsed.png\n[shortcut]: ${at}/shortcut.png`,
+    '```rust\nlet all = vec![1](2);\n```',
+    `    \`\`\`\n![unfenced](${at}/unfenced.png)`,
+  ]
+  await ask({ assignments: [coder('Draw')], work: () => say(forms.join('\n\n'), { chunks: 60, delayMs: 5 }) })
+  await ended().waitFor()
+  const work = bubbles('[data-step=work]')
+  await button('Show all', work).click()
+  assert.equal(await work.locator('pre').first().innerText(), 'let all = vec![1](2);')
+  assert.deepEqual([await work.locator('img').count(), fetched], [0, []])
+
+  for (const name of ['inline', 'shortcut']) {
+    await work.getByRole('link', { name, exact: true }).click()
+    await until(() => work.locator(`img[src$="${name}.png"]`).evaluate((image) => image.naturalWidth === 32))
+  }
+  assert.deepEqual(fetched, ['/inline.png', '/shortcut.png'])
+})
+
+test('a long round draws only what is in view, follows its end, and has a readable graph and timeline', async () => {
+  const { page, host } = views
+  const session = await views.open()
+  const { session: own } = await views.state(session)
+  await host.post('/groups/policy', { id: own.groupId, requirePrelim: false, requireCommander: false })
+  await host.post('/members', { name: 'Painter', kind: 'image', model: 'gpt-image-2.6-flare', groupId: own.groupId })
+  const assignments = Array.from({ length: 100 }, (_, n) => ({
+    key: `k${n}`,
+    member: 'Painter',
+    task: `Frame ${n}`,
+    after: n < 40 ? ['k0'].slice(0, n) : n % 4 ? [`k${n - 1}`] : [],
+  }))
+  views.model.script = council({ assignments })
+  await tab('Group chat')
+  await views.send('Paint the frames')
+  await ended().waitFor({ timeout: 60_000 })
+  assert.ok((await bubbles().count()) < 20)
+
+  await page.locator('[data-council-chat]').press('Home')
+  await page.locator('.cc-request').waitFor()
+  await button('Back to latest').click()
+  await button('Timeline', ended()).click()
+  const dialog = page.getByRole('dialog')
+  assert.equal(await dialog.locator('.cc-bar').count(), 101)
+  await dialog.getByRole('tab', { name: 'Graph' }).click()
+  const boxes = await dialog
+    .locator('.cc-node')
+    .evaluateAll((all) => all.map((node) => node.getBoundingClientRect().toJSON()))
+  const overlaps = (a, b) => a !== b && a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom
+  assert.equal(boxes.filter((a) => a.width > 150 && !boxes.some((b) => overlaps(a, b))).length, 100)
+})
+
+test('a file that a member made is previewed or downloaded', async () => {
+  const picture = weatherIcon(32).toString('base64')
+  // The header of one second of 8-bit sound at 8 kHz.
+  const sound = 'UklGRmQfAABXQVZFZm10IBAAAAABAAEAQB8AAEAfAAABAAgAZGF0YUAfAAA='
+  const commands = [
+    `echo ${picture} | base64 -d > icon.png`,
+    `(echo ${sound} | base64 -d; head -c 8000 /dev/zero) > tune.wav`,
+    'echo noted > notes.txt',
+  ]
+  await ask({
+    assignments: [coder('Make files')],
+    work: (_, { step }) => (step ? 'See `icon.png`, `tune.wav` and `notes.txt`.' : shell(commands.join('; '))),
+  })
+  await ended().waitFor()
+  const work = bubbles('[data-step=work]')
+  await until(() => work.getByRole('img', { name: 'icon.png' }).evaluate((image) => image.naturalWidth === 32))
+  await until(() => work.locator('audio').evaluate((audio) => audio.duration === 1))
+  const [download] = await Promise.all([
+    views.page.waitForEvent('download'),
+    work.getByRole('link', { name: 'notes.txt' }).click(),
+  ])
+  assert.equal(await text(await download.createReadStream()), 'noted\n')
+})
+
+test('nothing overflows sideways at phone width', async (t) => {
+  const { page } = views
+  const wide = 'x'.repeat(200)
+  await ask({ assignments: [coder(wide)], work: () => `${wide}\n\n\`\`\`\n${wide}\n\`\`\`` }, wide)
+  await ended().waitFor()
+  const desktop = page.viewportSize()
+  t.after(() => page.setViewportSize(desktop))
+  await page.setViewportSize({ width: 390, height: 800 })
+  const fits = (what) =>
+    until(
+      () =>
+        page.evaluate(() => {
+          const parts = [
+            document.documentElement,
+            ...document.querySelectorAll('.cc-scroll, .cc-dialog-body, .cc-toggle'),
+          ]
+          return parts.every(
+            (part) => part.scrollWidth <= part.clientWidth && part.getBoundingClientRect().right <= 390,
+          )
+        }),
+      { what: `${what} to fit`, timeoutMs: 3000 },
+    )
+  await fits('the chat')
+  await tab('Council')
+  for (const section of ['Roster', 'Rules', 'Keys and models', 'Settings', 'Usage', 'Clean-up']) {
+    await tab(section)
+    await fits(section)
+  }
+  await button('Roster').click()
+  await page.getByRole('dialog').waitFor()
+  await fits('the roster panel')
+})
