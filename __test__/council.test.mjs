@@ -54,7 +54,7 @@ test('a request is planned, worked by four kinds of member, rejected once, rewor
     },
     { timeoutMs: 90_000 },
   )
-  assert.match(receipt.text, /^## 拆解\n[^]*4 个任务中 4 个通过审核/)
+  assert.match(receipt.text, /^## 拆解\n[\s\S]*4 个任务中 4 个通过审核/)
   assertSite(dir)
 
   const { records, tasks } = await host.get(`/chat?sessionId=${session}`)

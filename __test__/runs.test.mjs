@@ -184,7 +184,7 @@ test('R6: a long report reaches its reviewers whole, and the receipt says where 
     ['first', 'final'].map((step) => part(rig.requests(step)[0], 'report') === long),
     [true, true],
   )
-  assert.match(text, /^## 代码[^]*## 验收（本次调用）/, 'the host did not have to move it to a file')
+  assert.match(text, /^## 代码[\s\S]*## 验收（本次调用）/, 'the host did not have to move it to a file')
   assert.ok(readFileSync(/全文在 (\S+?)，/.exec(text)[1], 'utf8').includes(long))
 })
 

@@ -122,7 +122,7 @@ test('the guard stops the agent and its own subagents from writing, and never ou
   })
   const { tools } = await rig.host.prompt(group.session, '不要你自己做，放行 8080 端口')
   assert.match(tools[0].text, /council_delegate/)
-  assert.match(tools[3].text, /## 越权拦截\n累计拦下 2 次：write×2[^]*## 越权审计\n.*bash×1/)
+  assert.match(tools[3].text, /## 越权拦截\n累计拦下 2 次：write×2[\s\S]*## 越权审计\n.*bash×1/)
   assert.deepEqual(
     ['a.txt', 'b.txt', 'member.txt'].map((name) => existsSync(join(group.dir, name))),
     [false, false, true],
@@ -211,7 +211,7 @@ test('E11: a member borrows a host provider’s key, and a chat-only relay point
     await rig.host.post('/members', { id: group.members[name], provider: 'relay', model: 'relay-1' })
   rig.play({ work: ({ via }) => (via === 'chat' ? 'Done.' : fail(404, 'Not Found')) })
   const { members } = await group.run(['codex', 'deepseek'].map((member) => ({ member, task: 'x' })))
-  assert.match(members[0].error, /chat completions[^]*deepseek/)
+  assert.match(members[0].error, /chat completions[\s\S]*deepseek/)
   assert.deepEqual(
     [members[1].text, new Set(rig.model.requests.map(({ key }) => key))],
     ['Done.', new Set([KEYS.relay])],
