@@ -10,6 +10,7 @@ const CONTEXT = [
   /^The working directory (changed|".*" is unavailable)/,
   /^The approval policy changed from /,
   /^\[model changed: /,
+  /^\[Image: source: /,
   /^(You are repeating the exact same tool call|Repeated tool call detected:)/,
   /^Image ".*" \(sha256:/,
   /^Image sha256:/,

@@ -10,6 +10,7 @@ const STEPS = {
   '# Plan the work': 'plan',
   '# Your task': 'work',
   '# Rework': 'rework',
+  '# Resolve': 'resolve',
   '# First review': 'first',
   '# Final review': 'final',
   '# Try again': 'again',
@@ -24,7 +25,7 @@ export const reject = (reason) => structured({ ok: false, reason })
 export const stepOf = ({ via, prompt }) => (via === 'image' ? 'image' : (STEPS[prompt.split('\n', 1)[0]] ?? 'parent'))
 
 /** The text inside one of the prompt's tags. */
-export const part = ({ prompt }, tag) => new RegExp(`<${tag}>\\n([\s\S]*?)\\n</${tag}>`).exec(prompt)?.[1]
+export const part = ({ prompt }, tag) => new RegExp(`<${tag}>\\n([\\s\\S]*?)\\n</${tag}>`).exec(prompt)?.[1]
 
 /** A script from one function or reply for each step. Unless told otherwise, work is done and reviews pass. */
 export function steps(replies = {}) {

@@ -171,6 +171,13 @@ export interface Optional {
   sessionProjections: { stateOf(session: Session, key: 'modelSelection'): { pending: Route | null } | undefined }
   settings: { describe(): { ns: string; value: unknown }[] }
   webServer: { register(route: { kind: 'prefix'; path: string; handler: Handler }): Undo }
+  userQuestions: {
+    ask(request: {
+      agent: Agent
+      signal: AbortSignal
+      questions: object[]
+    }): Promise<{ answers: { selected: string[] }[] }>
+  }
   workspaceRegistry: { archivedSessionIds: string[]; create(path: string): Promise<unknown> }
 }
 

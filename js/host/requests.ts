@@ -28,6 +28,8 @@ export function hostRequests(ctx: Context, sessions: Sessions, children: Childre
         // A profile without the registry has no list of workspaces to show it in.
         await ctx.get('workspaceRegistry')?.create(request.path)
         return null
+      case 'ask':
+        return sessions.ask(request, exchange.signal)
       case 'wake':
         return sessions.wake(request.sessionId, request.summary, request.text)
       case 'confine':

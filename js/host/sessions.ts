@@ -1,6 +1,7 @@
 // Finding the host's sessions, and reading what they hold.
 
 import { randomUUID } from 'node:crypto'
+import type { HostRequest } from '../wire/HostRequest'
 import type { HostSession } from '../wire/HostSession'
 import { type Agent, type Context, type SessionEvent, textOf } from './dsh'
 
@@ -54,6 +55,13 @@ export class Sessions {
       provider: route.provider ?? null,
       model: route.model ?? null,
     }
+  }
+
+  async ask(request: Extract<HostRequest, { type: 'ask' }>, signal: AbortSignal): Promise<string | null> {
+    const { sessionId, question, detail } = request
+    const questions = [{ id: 'council', question, detail, options: request.options.map((label) => ({ label })) }]
+    const asked = await this.ctx.get('userQuestions')?.ask({ agent: await this.require(sessionId), signal, questions })
+    return asked?.answers[0]?.selected[0] ?? null
   }
 
   async wake(sessionId: string, summary: string, text: string): Promise<void> {

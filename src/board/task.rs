@@ -2,6 +2,9 @@
 
 use crate::model::{Acceptance, AttemptId, Cause, Step, TaskId};
 
+/// How often a task's work may be sent back because the workspace has moved on.
+pub const MAX_RESOLVES: u8 = 5;
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Spec {
     /// Absent when nobody can do the task. It then ends at once, and so do its dependants.
@@ -49,6 +52,10 @@ pub enum Outcome {
     Done,
     /// A gate turned the work down.
     Rejected,
+    /// A gate cannot be passed, and the member is not to blame.
+    Undecided,
+    /// The work does not fit with what has reached the workspace since it began.
+    Conflict,
     Failed(Cause),
 }
 
@@ -57,11 +64,12 @@ pub struct Task {
     pub spec: Spec,
     pub phase: Phase,
     pub reworks: u8,
+    pub resolves: u8,
 }
 
 impl Task {
     pub(super) fn new(spec: Spec) -> Self {
-        Self { spec, phase: Phase::Blocked, reworks: 0 }
+        Self { spec, phase: Phase::Blocked, reworks: 0, resolves: 0 }
     }
 
     pub(super) fn opening(&self) -> Phase {
@@ -73,13 +81,19 @@ impl Task {
         match outcome {
             Outcome::Done => self.gate(gate.map_or(0, |passed| passed + 1)),
             Outcome::Rejected => self.rework_or(Acceptance::Rejected),
+            Outcome::Undecided => Phase::Ended(Acceptance::Unverified),
+            Outcome::Conflict if self.resolves == MAX_RESOLVES => Phase::Ended(Acceptance::Rejected),
+            Outcome::Conflict => {
+                self.resolves += 1;
+                Phase::Ready(Try::first(Step::Resolve))
+            }
             Outcome::Failed(Cause::Cancelled) => Phase::Ended(Acceptance::Cancelled),
             Outcome::Failed(cause) => match (current.repeat(cause), gate) {
                 (Some(again), _) => Phase::Ready(again),
                 (None, Some(_)) if cause == Cause::Unreadable => self.rework_or(Acceptance::Unverified),
-                // The reviewer itself is out of order, which no rework can mend.
+                // The gate itself is out of order, which no rework can mend.
                 (None, Some(_)) => Phase::Ended(Acceptance::Unverified),
-                (None, None) if self.reworks > 0 => Phase::Ended(Acceptance::ReworkFailed),
+                (None, None) if self.reworks > 0 || self.resolves > 0 => Phase::Ended(Acceptance::ReworkFailed),
                 (None, None) => Phase::Ended(Acceptance::Skipped),
             },
         }
@@ -88,8 +102,10 @@ impl Task {
     fn gate(&self, index: usize) -> Phase {
         match self.spec.gates.get(index) {
             Some(step) => Phase::Ready(Try::first(*step)),
-            None if self.spec.gates.is_empty() => Phase::Ended(Acceptance::None),
-            None => Phase::Ended(Acceptance::Passed),
+            None if self.spec.gates.iter().any(|step| matches!(step, Step::Review { .. })) => {
+                Phase::Ended(Acceptance::Passed)
+            }
+            None => Phase::Ended(Acceptance::None),
         }
     }
 

@@ -56,6 +56,14 @@ fn a_reviewer_that_is_out_of_order_costs_no_rework() {
 }
 
 #[test]
+fn a_conflict_spends_no_rework_and_the_result_is_reviewed_again() {
+    use Outcome::{Conflict, Done, Rejected};
+    let steps = vec![Step::Work, FIRST, FINAL, Step::Resolve, FIRST, Step::Rework { round: 1 }, FIRST, FINAL];
+    let outcomes = [Done, Done, Conflict, Done, Rejected, Done, Done, Done];
+    assert_eq!(walk(&outcomes), (steps, Phase::Ended(Acceptance::Passed)));
+}
+
+#[test]
 fn the_longest_chain_gets_the_only_place() {
     let mut board = Board::new(1);
     let decision = board.apply(Command::Add(vec![spec(&[]), spec(&[2]), spec(&[3]), spec(&[]), spec(&[0])]));
@@ -84,9 +92,11 @@ fn moves() -> impl Strategy<Value = Vec<Move>> {
     let outcome = prop_oneof![
         6 => Just(Outcome::Done),
         2 => Just(Outcome::Rejected),
+        1 => Just(Outcome::Conflict),
+        1 => Just(Outcome::Undecided),
         2 => proptest::sample::select(causes).prop_map(Outcome::Failed),
     ];
-    let task = (prop::collection::vec(any::<Index>(), 0..3), 0..3usize, 0..3u8, prop::bool::weighted(0.95));
+    let task = (prop::collection::vec(any::<Index>(), 0..3), 0..5usize, 0..3u8, prop::bool::weighted(0.95));
     let one = prop_oneof![
         2 => prop::collection::vec(task, 1..6).prop_map(Move::Add),
         20 => (any::<Index>(), outcome).prop_map(|(which, outcome)| Move::Finish(which, outcome)),
@@ -124,7 +134,7 @@ impl Referee {
             }
             let starts = self.starts.entry(id).or_default();
             *starts += 1;
-            assert!(*starts <= 3 * (1 + spec.gates.len()) * (1 + usize::from(spec.max_rework)));
+            assert!(*starts <= 3 * (1 + spec.gates.len()) * (1 + usize::from(spec.max_rework + MAX_RESOLVES)));
             self.live.push((id, attempt, current));
         }
         assert!(self.live.len() <= self.board.cap);
@@ -178,7 +188,7 @@ proptest! {
                     let specs = tasks.into_iter().zip(count..).map(|((after, gates, max_rework, assigned), id)| Spec {
                         first: assigned.then_some(Step::Work),
                         after: after.iter().filter(|_| id > 0).map(|pick| TaskId(pick.index(id))).collect(),
-                        gates: [FIRST, FINAL][..gates].to_vec(),
+                        gates: [Step::Check, FIRST, FINAL, Step::Land][..gates].to_vec(),
                         max_rework,
                     });
                     referee.apply(Command::Add(specs.collect()));

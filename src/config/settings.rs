@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use ts_rs::TS;
 
+use super::Isolation;
 use crate::model::{Extra, GroupId, Mode, Result, decode};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -44,12 +45,15 @@ pub struct Settings {
     pub deepseek_provider: Option<String>,
     pub deepseek_model: Option<String>,
     pub strict_delegate: bool,
+    pub isolation: Isolation,
     pub max_concurrent: usize,
     pub member_idle_minutes: f64,
     /// 0 is no limit.
     pub member_hard_limit_minutes: f64,
     pub review_timeout_seconds: f64,
     pub image_timeout_seconds: f64,
+    /// For each check, and for a project's set-up command.
+    pub check_timeout_minutes: f64,
     /// Whether `deepseek` members keep their conversation from one task to the next.
     pub reuse_agents: bool,
     /// Whether a new conversation starts with the member's digest.
@@ -76,7 +80,9 @@ impl Default for Settings {
             deepseek_provider: None,
             deepseek_model: None,
             strict_delegate: true,
+            isolation: Isolation::Worktree,
             max_concurrent: 6,
+            check_timeout_minutes: 30.0,
             member_idle_minutes: 10.0,
             member_hard_limit_minutes: 360.0,
             review_timeout_seconds: 600.0,
@@ -124,6 +130,7 @@ impl Settings {
             ("memberIdleMinutes", self.member_idle_minutes),
             ("reviewTimeoutSeconds", self.review_timeout_seconds),
             ("imageTimeoutSeconds", self.image_timeout_seconds),
+            ("checkTimeoutMinutes", self.check_timeout_minutes),
             ("maxConcurrent", self.max_concurrent as f64),
         ] {
             if value <= 0.0 {
@@ -162,6 +169,10 @@ impl Settings {
 
     pub fn review_deadline(&self) -> Duration {
         seconds(self.review_timeout_seconds)
+    }
+
+    pub fn check_deadline(&self) -> Duration {
+        seconds(self.check_timeout_minutes * 60.0)
     }
 
     pub fn image_deadline(&self) -> Duration {

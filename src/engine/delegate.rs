@@ -1,26 +1,42 @@
 //! Starting a run, waiting for it, stopping it, and telling the session's agent how it went.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 use std::sync::Arc;
 
 use serde_json::json;
+use tokio_util::sync::CancellationToken;
 
 use super::attempt::Scene;
 use super::run::Handle;
+use super::site::{Site, real_directory};
 use super::{Core, ToolReply, blocking};
 use crate::config::KEYS;
 use crate::flow::council::result::RunResult;
-use crate::flow::council::{Charter, Council, Order, receipt};
+use crate::flow::council::{Changes, Charter, Council, Order, receipt};
 use crate::flow::crew::Crew;
 use crate::model::*;
-use crate::ports::{HostRequest, HostSession};
+use crate::ports::{Access, HostRequest, HostSession};
 use crate::process::find_program;
 use crate::store::files;
 
 impl Core {
-    /// `head` names the session, the group and the request.
-    pub(super) async fn begin(self: &Arc<Self>, mut head: RunHead, order: Order) -> Result<Handle> {
+    /// `head` names the session, the group and the request. `abort` ends a wait for the user's approval.
+    pub(super) async fn begin(
+        self: &Arc<Self>,
+        head: RunHead,
+        order: Order,
+        abort: &CancellationToken,
+    ) -> Result<Handle> {
+        let stopped = || error!(Conflict, "已停止，没有开始任何工作", "Stopped before any work began");
+        let prepared = abort.run_until_cancelled(self.closing.run_until_cancelled(self.convene(head, order))).await;
+        let (scene, council, first) = prepared.flatten().ok_or_else(stopped)??;
+        self.launch(scene, council, first).await
+    }
+
+    async fn convene(self: &Arc<Self>, mut head: RunHead, order: Order) -> Result<(Scene, Council, Changes)> {
+        // A dead engine's worktrees are measured before this run can take them.
+        self.recover().await?;
         let snapshot = self.fresh().await.sound()?;
         let (roster, settings, session) = (&snapshot.roster, snapshot.settings.clone(), head.view.session_id.clone());
         let group = roster.group(&head.view.group_id)?.clone();
@@ -50,12 +66,39 @@ impl Core {
             })
             .await?;
 
-        let scene = Scene { run: head.view.run_id.clone(), session, workspace, dir, settings: settings.clone() };
-        let (crew, session_route) =
-            (Crew::of(roster, &group), host.map(|host| (host.provider, host.model)).unwrap_or_default());
-        let charter = Charter { group, settings, missing: self.missing_programs(roster), kinds, session_route };
+        let access = host.as_ref().map_or(Access::WorkspaceWrite, |host| host.access);
+        let mut sites: HashMap<_, Result<Arc<Site>, Fault>> = HashMap::new();
+        for cwd in BTreeSet::from_iter(roster.members_of(&group).map(|member| member.cwd.clone()).chain([None])) {
+            let open = async {
+                let real = real_directory(cwd.as_ref().unwrap_or(&dir))?;
+                match sites.values().flatten().find(|site| site.dir == real) {
+                    Some(site) => Ok(site.clone()),
+                    None => Ok(Arc::new(self.open_site(real, &session, access, &settings).await?)),
+                }
+            };
+            let site = open.await;
+ sites.insert(cwd, site);
+        }
+        head.warnings = sites.values().flatten().filter_map(|site| site.warning.clone()).collect();
+        head.warnings.dedup();
+        let charter = Charter {
+            settings: sites.get(&None).into_iter().flatten().next().map_or(settings, |site| site.settings.clone()),
+            sites: sites.iter().filter_map(|(cwd, site)| Some((cwd.clone(), site.as_ref().ok()?.terms()))).collect(),
+            missing: self.missing_programs(roster),
+            kinds,
+            session_route: host.map(|host| (host.provider, host.model)).unwrap_or_default(),
+            group,
+        };
+        let scene = Scene {
+            run: head.view.run_id.clone(),
+            session,
+            workspace,
+            sites,
+            reuse_agents: charter.settings.reuse_agents,
+        };
+        let crew = Crew::of(roster, &charter.group);
         let (council, first) = Council::start(head, charter, crew, order)?;
-        self.launch(scene, council, first).await
+        Ok((scene, council, first))
     }
 
     pub(super) fn missing_programs(&self, roster: &Roster) -> HashMap<RoleId, Vec<String>> {
@@ -127,7 +170,7 @@ impl Core {
             self.set_mode(&session, Mode::Council, lang).await?;
         }
         let head = RunHead::new(session.clone(), self.own_group(&session).await?.id, request.into(), now());
-        let id = self.begin(head, Order::default()).await?.id;
+        let id = self.begin(head, Order::default(), &self.closing).await?.id;
         Ok(text!(
             "已交给小组（{id}），进展见「群聊」页。",
             "The group is on it ({id}). Follow it in the Group chat tab."

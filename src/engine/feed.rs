@@ -94,6 +94,13 @@ impl Feed {
         }
     }
 
+    pub fn place(&self, key: &Key, worktree: Option<Worktree>) -> Option<Record> {
+        let mut inner = self.inner.lock();
+        let record = &mut inner.live.get_mut(key)?.record;
+        record.worktree = worktree;
+        Some(record.clone())
+    }
+
     pub fn record(&self, key: &Key) -> Option<Record> {
         self.inner.lock().live.get(key).map(|live| live.record.clone())
     }

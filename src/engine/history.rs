@@ -35,7 +35,8 @@ impl Core {
             }
             // Read again: the owner may have finished the run and left since the first look.
             let round = self.read(move |tables| tables.head(&id)?.map(|head| tables.round(head)).transpose()).await?;
-            if let Some(round) = round.filter(|round| round.run.head.view.status == RunStatus::Running) {
+            if let Some(mut round) = round.filter(|round| round.run.head.view.status == RunStatus::Running) {
+                self.salvage(&mut round).await;
                 self.close_interrupted(round).await;
             }
         }

@@ -168,7 +168,7 @@ impl Live {
 
 impl Record {
     /// Makes sure that the bubble ends with the answer, which need not have been streamed, or not whole.
-    pub(super) fn show(&mut self, output: &Output) {
+    pub(super) fn show(&mut self, output: &Output, dir: &std::path::Path) {
         let answer = output.text.trim();
         if output.image.is_none() && !self.text.trim_end().ends_with(answer) {
             let shown = &answer[..answer.floor_char_boundary(MAX_TEXT)];
@@ -180,7 +180,8 @@ impl Record {
             }
             self.text.push_str(shown);
         }
-        (self.image, self.files) = (output.image_url(), output.files.clone());
+        self.image = output.image_url();
+        self.files = output.files.iter().map(|name| dir.join(name).display().to_string()).collect();
         // A report that was cut is one of the attempt's files, so that the page can offer all of it.
         self.files.extend(output.saved.iter().filter(|_| self.cut).map(|file| file.display().to_string()));
     }
@@ -203,7 +204,7 @@ mod tests {
         }
         let mut record = live.record;
         assert!(record.cut && record.text.len() < MAX_TEXT + 4 && record.tools.len() <= MAX_TOOLS);
-        record.show(&Output { text: "结果".into(), ..Output::default() });
+        record.show(&Output { text: "结果".into(), ..Output::default() }, "/".as_ref());
         assert_eq!((record.text.as_str(), record.cut), ("结果", true));
     }
 }

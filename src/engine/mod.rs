@@ -6,17 +6,23 @@
 mod attempt;
 mod calls;
 mod delegate;
+mod desk;
 mod edits;
 mod feed;
 mod history;
+mod job;
+mod kept;
 mod live;
+mod overlap;
 mod replies;
 mod routes;
 mod run;
 mod services;
 mod sessions;
+mod site;
 mod state;
 mod tools;
+mod verify;
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -51,6 +57,8 @@ struct Core {
     store: tokio::sync::OnceCell<Arc<Mutex<state::Store>>>,
     /// Held from a commit to its publication, and while a page catches up, so that none misses an event.
     publishing: tokio::sync::Mutex<()>,
+    /// Held while a run that has ended is undone or has its work applied.
+    amending: tokio::sync::Mutex<()>,
     feed: feed::Feed,
     runs: Mutex<HashMap<RunId, run::Handle>>,
     /// Members whose standing conversation in a session is in use.
@@ -80,6 +88,7 @@ impl Engine {
             editing: Default::default(),
             store: Default::default(),
             publishing: Default::default(),
+            amending: Default::default(),
             runs: Default::default(),
             leases: Default::default(),
             sessions: Default::default(),

@@ -85,3 +85,13 @@ pub struct Removed {
 pub struct MissingReply {
     pub missing: BTreeMap<String, Vec<String>>,
 }
+
+/// `GET /diff`
+#[derive(Serialize, TS)]
+#[ts(export)]
+pub struct DiffReply {
+    /// In git's unified format.
+    pub diff: String,
+    /// Whether its end is missing.
+    pub cut: bool,
+}

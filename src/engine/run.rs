@@ -12,6 +12,7 @@ use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
 use super::attempt::{Ended, Scene};
+use super::desk::Desk;
 use super::{Core, closed};
 use crate::flow::council::{Brief, Changes, Council, Report, Target, digest, history};
 use crate::model::*;
@@ -72,7 +73,9 @@ struct Driver {
     council: Council,
     /// Ends every attempt, without that being the user's Stop.
     halt: CancellationToken,
-    attempts: JoinSet<(Brief, Ended)>,
+    attempts: JoinSet<(Brief, Desk, Ended)>,
+    /// The desks of unfinished tasks. An attempt takes its task's along.
+    desks: HashMap<TaskId, Desk>,
     live: HashMap<AttemptId, (TaskId, CancellationToken)>,
     /// The tasks that hold their member's standing conversation.
     leases: HashMap<TaskId, MemberId>,
@@ -110,6 +113,7 @@ impl Core {
             council,
             halt: self.closing.child_token(),
             attempts: JoinSet::new(),
+            desks: HashMap::new(),
             live: HashMap::new(),
             leases: HashMap::new(),
             stopping: Vec::new(),
@@ -120,6 +124,7 @@ impl Core {
             if let Err(cause) = &ending {
                 driver.interrupt(cause).await;
             }
+            driver.tidy();
             drop(driver);
             end.send_replace(Some(ending));
         });
@@ -142,7 +147,8 @@ impl Driver {
                     self.advance(changes, Extras::default()).await?;
                 }
                 Some(joined) = self.attempts.join_next() => {
-                    let (brief, ended) = joined.map_err(|cause| error!(Internal, "内部错误：{cause}", "Internal error: {cause}"))?;
+                    let (brief, desk, ended) = joined.map_err(|cause| error!(Internal, "内部错误：{cause}", "Internal error: {cause}"))?;
+                    self.desks.insert(brief.task, desk);
                     self.finish(brief, ended).await?;
                 }
                 _ = save.tick() => {
@@ -156,18 +162,19 @@ impl Driver {
         Ok(())
     }
 
-    async fn finish(&mut self, brief: Brief, Ended { report, fit }: Ended) -> Result<()> {
+    async fn finish(&mut self, brief: Brief, Ended { report, memory }: Ended) -> Result<()> {
         let (at, member) = (now(), &brief.seat.member);
         self.live.remove(&brief.attempt);
         let mut extras =
             Extras { ended: self.core.feed.record(&(self.scene.run.clone(), brief.attempt)), memories: Vec::new() };
         if brief.writes() && self.leases.contains_key(&brief.task) && report.conversation.is_some() {
-            extras
-                .memories
-                .push((member.id.clone(), Memory { conversation: report.conversation.clone(), fit, digest: None, at }));
+            extras.memories.push((member.id.clone(), Memory { at, ..memory }));
         }
-        if let (Some(record), Ok(output)) = (&mut extras.ended, &report.result) {
-            record.show(output);
+        if let Some(record) = &mut extras.ended {
+            record.evidence = report.evidence.clone();
+            if report.fault.is_none() {
+                record.show(&report.output, self.council.dir(brief.task));
+            }
         }
         let (reading, changes) = self.council.finish(brief.task, brief.attempt, report, at);
         if let Some(record) = &mut extras.ended {
@@ -191,9 +198,10 @@ impl Driver {
         for attempt in &changes.stop {
             self.live.get(attempt).inspect(|(_, stop)| stop.cancel());
         }
-        // A conversation is free once its task has ended and its process is gone.
+        // A worktree or a conversation is free once its task has ended and its process is gone.
         let (tasks, live) = (&self.council.run.tasks, &self.live);
         let over = |id: &TaskId| tasks[id.0].acceptance().is_some() && live.values().all(|(task, _)| task != id);
+        self.desks.retain(|id, _| !over(id));
         for (_, member) in self.leases.extract_if(|id, _| over(id)) {
             self.core.leases.lock().remove(&(member, self.scene.session.clone()));
         }
@@ -223,7 +231,7 @@ impl Driver {
         let used = ended
             .iter()
             .map(|record| (record.author.id.clone(), record.usage))
-            .find(|(member, _)| !temporary.contains(member));
+            .find(|(member, usage)| !temporary.contains(member) && *usage != Usage::default());
         let opened = changes.start.iter().map(|brief| Record {
             task: Some(brief.task),
             again: brief.again,
@@ -267,7 +275,7 @@ impl Driver {
 
     fn start(&mut self, brief: Brief) {
         let member = &brief.seat.member;
-        let by_default = member.kind != Kind::Deepseek || self.scene.settings.reuse_agents;
+        let by_default = member.kind != Kind::Deepseek || self.scene.reuse_agents;
         let resumes = Capabilities::of(member.kind).resumes;
         if brief.step == Step::Work
             && !brief.again
@@ -280,24 +288,45 @@ impl Driver {
         let standing = brief.step == Step::Work && self.leases.contains_key(&brief.task);
         let (core, scene, stop) = (self.core.clone(), self.scene.clone(), self.halt.child_token());
         self.live.insert(brief.attempt, (brief.task, stop.clone()));
+        let mut desk = self.desks.remove(&brief.task).unwrap_or_default();
         self.attempts.spawn(async move {
-            let ended = AssertUnwindSafe(core.attempt(&scene, &brief, standing, &stop)).catch_unwind().await;
-            let result = Err(fault!(Crashed, "插件内部出错", "The plugin failed internally"));
-            (
-                brief,
-                ended.unwrap_or(Ended { report: Report { conversation: None, structured: None, result }, fit: None }),
-            )
+            let ended = AssertUnwindSafe(core.attempt(&scene, &brief, &mut desk, standing, &stop)).catch_unwind().await;
+            let report = Report {
+                fault: Some(fault!(Crashed, "插件内部出错", "The plugin failed internally")),
+                ..Report::default()
+            };
+            (brief, desk, ended.unwrap_or(Ended { report, memory: Memory::default() }))
         });
     }
 
-    /// Ends every attempt, and stores the run as interrupted if the disk allows.
+    /// Ends every attempt, and stores the run as interrupted, with its members' work so far, if the disk allows.
     async fn interrupt(&mut self, cause: &Error) {
         self.halt.cancel();
-        while self.attempts.join_next().await.is_some() {}
+        let mut evidence = HashMap::new();
+        while let Some(joined) = self.attempts.join_next().await {
+            let Ok((brief, _, Ended { mut report, .. })) = joined else { continue };
+            self.council.keep(brief.task, brief.attempt, &mut report);
+            evidence.insert(brief.attempt, report.evidence);
+        }
         let _publishing = self.core.publishing.lock().await;
         let mut round = Round { run: self.council.run.clone(), records: self.core.feed.abandon(&self.scene.run) };
+        round
+            .records
+            .iter_mut()
+            .for_each(|record| record.evidence = evidence.remove(&record.attempt).unwrap_or_default());
         round.run.head.view.notes.push(cause.text.clone());
         self.core.close_interrupted(round).await;
+    }
+
+    /// Keeps the disk that worktrees and kept work use within its bounds. Nobody waits for it.
+    fn tidy(&self) {
+        for workspace in self.scene.sites.values().flatten().filter_map(|site| site.workspace.clone()) {
+            self.core.in_background(|core| async move {
+                if let Err(cause) = workspace.tidy(Default::default()).await {
+                    core.host.log(format!("old worktrees could not be removed: {cause}"));
+                }
+            });
+        }
     }
 }
 

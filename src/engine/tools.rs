@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
-use super::attempt::inside;
+use super::site::inside;
 use super::{Core, ToolCall, ToolReply};
 use crate::flow::council::{Order, Target};
 use crate::flow::tools::*;
@@ -84,7 +84,7 @@ impl Core {
             RunHead::new(call.session_id.clone(), group.id.clone(), asked.request.unwrap_or_default(), now());
         (head.view.tool_call_id, head.view.turn) = (Some(call.call_id.clone()), call.turn);
         let order = Order { assignments: asked.assignments, staffing: asked.staffing };
-        let (run, settings) = (self.begin(head, order).await?, self.snapshot().settings.clone());
+        let (run, settings) = (self.begin(head, order, abort).await?, self.snapshot().settings.clone());
         let id = run.id.clone();
         if asked.background.unwrap_or(settings.background_delegations) && !self.headless && !abort.is_cancelled() {
             self.notify_at_end(run);

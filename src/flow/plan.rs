@@ -21,6 +21,8 @@ pub struct Assignment {
     pub task: String,
     /// Keys of tasks that must be accepted first. Their results are handed on.
     pub after: Option<Vec<String>>,
+    /// Shell commands that must exit 0 for the work to be accepted. They add to the project's own.
+    pub checks: Option<Vec<String>>,
     /// For an image member: the style, in place of the group's.
     pub style: Option<String>,
     /// For an image member: the path or URL of an earlier picture to draw from.

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use crate::config::Endpoint;
+use crate::config::{Endpoint, Env};
 use crate::model::{ConversationId, Kind, SessionId, Text, ToolState, Usage};
 use crate::ports::Access;
 
@@ -34,6 +34,8 @@ pub struct Job {
     pub schema: Option<Value>,
     /// An existing, canonical directory. Under `workspace-write` nothing else can be written, nor can its `.git`.
     pub dir: PathBuf,
+    /// Variables beyond the usual ones, which point tools at the sources in `dir`.
+    pub env: Env,
     pub access: Access,
     /// The conversation to continue. Absent: a new one.
     pub conversation: Option<ConversationId>,

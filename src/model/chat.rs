@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use super::{Acceptance, AttemptId, GroupId, MemberId, Millis, Mode, RunId, RunStatus, SessionId, Step, TaskId};
-use super::{Text, Usage, Verdict};
+use super::{Delivery, Evidence, Text, Usage, Verdict, Worktree};
 
 /// A member as it was when it spoke. The roster may have changed since.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
@@ -13,7 +13,7 @@ use super::{Text, Usage, Verdict};
 pub struct Author {
     pub id: MemberId,
     pub name: String,
-    /// A member kind, or `unknown` for a name that matched nobody.
+    /// A member kind, `plugin` for our own steps, or `unknown` for a name that matched nobody.
     pub kind: String,
     pub model: Option<String>,
     pub provider: Option<String>,
@@ -85,13 +85,15 @@ pub struct TaskView {
     pub stage: Stage,
     /// When it entered this stage.
     pub since: Millis,
+    /// Absent while it has changed no file.
+    pub delivery: Option<Delivery>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 #[serde(tag = "type", rename_all = "lowercase")]
 #[ts(export)]
 pub enum RecordState {
-    /// Waiting for a place among the host's subagents.
+    /// Waiting for a place among the host's subagents, or for its turn to land.
     Queued,
     Running,
     /// The member's agent is repeating a failed model request.
@@ -156,6 +158,8 @@ pub struct Record {
     pub image: Option<String>,
     /// Absolute paths of files that the member wrote or named, each served by `GET /file`.
     pub files: Vec<String>,
+    pub evidence: Evidence,
+    pub worktree: Option<Worktree>,
     pub usage: Usage,
 }
 

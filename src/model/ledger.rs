@@ -1,7 +1,7 @@
 //! A run as it is stored: what the page shows of it, and what the receipt needs besides.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
@@ -27,7 +27,7 @@ pub struct RunHead {
     pub staffing_created: Vec<MemberId>,
     /// The names of the members that were staffed for this run alone.
     pub temporary: Vec<String>,
-    /// Programs that a role needs and this machine lacks.
+    /// Programs that a role lacks, and project settings that were not approved.
     pub warnings: Vec<Text>,
     pub tally: Tally,
 }
@@ -51,6 +51,9 @@ pub struct TaskState {
     /// Why the latest attempt failed, or why none was made.
     pub fault: Option<Fault>,
     pub reworks: u8,
+    /// Of the latest work.
+    pub evidence: Evidence,
+    pub kept: Kept,
     /// Where the work was done. Rework continues it.
     pub conversation: Option<ConversationId>,
 }
@@ -62,8 +65,11 @@ pub struct Output {
     /// A file that holds `text`, if it is long.
     pub saved: Option<PathBuf>,
     pub image: Option<PathBuf>,
-    pub dir: PathBuf,
+    /// The files that it touched or names, from its directory.
     pub files: Vec<String>,
+    /// For its reviewers. It is not stored, since the workspace can make it again.
+    #[serde(skip)]
+    pub diff: String,
     /// What the member tried and was refused.
     pub denied: Vec<String>,
 }
@@ -139,6 +145,7 @@ impl TaskState {
                 after: Vec::new(),
                 stage: Stage::Blocked,
                 since,
+                delivery: None,
             },
             started_at: None,
             output: None,
@@ -147,6 +154,8 @@ impl TaskState {
             final_verdict: None,
             fault: None,
             reworks: 0,
+            evidence: Evidence::default(),
+            kept: Kept::default(),
             conversation: None,
         }
     }
@@ -157,6 +166,25 @@ impl TaskState {
             Stage::Ended { acceptance, .. } => Some(acceptance),
             _ => None,
         }
+    }
+
+    /// Notes what an attempt at the work left, however it ended.
+    pub fn keep(
+        &mut self,
+        workspace: &Path,
+        attempt: AttemptId,
+        work: Option<Work>,
+        evidence: &Evidence,
+        isolated: bool,
+    ) {
+        let Some(changes) = &evidence.changes else { return };
+        self.evidence = evidence.clone();
+        workspace.clone_into(&mut self.kept.workspace);
+        self.kept.versions.extend(work.map(|work| (attempt, work)));
+        self.view.delivery = match isolated {
+            true => self.kept.versions.iter().any(|(_, work)| work.can_land()).then_some(Delivery::Kept),
+            false => (!changes.is_empty()).then_some(Delivery::InPlace),
+        };
     }
 
     /// The verdict that kept the work from being accepted.
@@ -214,6 +242,8 @@ impl Record {
             verdict: None,
             image: None,
             files: Vec::new(),
+            evidence: Evidence::default(),
+            worktree: None,
             usage: Usage::default(),
         }
     }

@@ -9,6 +9,7 @@ mod chat;
 mod edit;
 #[macro_use]
 mod error;
+mod evidence;
 mod ids;
 mod ledger;
 mod lookup;
@@ -21,6 +22,7 @@ pub use change::*;
 pub use chat::*;
 pub use edit::*;
 pub use error::*;
+pub use evidence::*;
 pub use ids::*;
 pub use ledger::*;
 pub use roster::*;

@@ -33,8 +33,24 @@ pub enum Gate {
 pub enum Step {
     Plan,
     Work,
-    Rework { round: u8 },
-    Review { gate: Gate },
+    Rework {
+        round: u8,
+    },
+    /// The member reconciles its accepted work with what reached the workspace meanwhile. It costs no rework.
+    Resolve,
+    /// The plugin runs the checks.
+    Check,
+    Review {
+        gate: Gate,
+    },
+    /// The plugin merges the work into the user's files.
+    Land,
+}
+
+impl Step {
+    pub fn is_work(self) -> bool {
+        matches!(self, Self::Work | Self::Rework { .. } | Self::Resolve)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -44,6 +60,10 @@ pub struct Verdict {
     pub ok: Option<bool>,
     pub reason: String,
     pub by: String,
+    /// The files that it judged. Absent outside git.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub tree: Option<super::TreeId>,
 }
 
 /// How a task ended.

@@ -25,6 +25,8 @@ pub enum HostRequest {
     Balance,
     /// Makes a directory one of the host's workspaces. Reply: `null`.
     RegisterWorkspace { path: PathBuf },
+    /// Shows the user a question card. Reply: the option they chose, or `null` if they chose none.
+    Ask { session_id: SessionId, question: String, detail: String, options: Vec<String> },
     /// Starts a turn of the session's own agent. Reply: `null`.
     Wake { session_id: SessionId, summary: String, text: String },
     /// Wraps `argv` in the host's sandbox, rooted at `dir`. Fails where there is none. Reply: [`Confinement`].

@@ -60,6 +60,11 @@ impl Shell {
         Ok(Self { bounds, supervisor: supervisor.clone(), env, wrapper, shell, denial_signatures })
     }
 
+    pub fn with(mut self, more: Env) -> Self {
+        self.env.extend(more);
+        self
+    }
+
     /// Returns when the command and all that it started are gone. An error means that it did not start.
     pub async fn run(
         &self,

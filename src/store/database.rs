@@ -27,10 +27,11 @@ const MIGRATIONS: [&str; 1] = ["
         cost REAL, at INTEGER NOT NULL
     );
     CREATE TABLE memory (
-        member TEXT NOT NULL, session TEXT NOT NULL, conversation TEXT, fit TEXT, digest TEXT, at INTEGER NOT NULL,
+        member TEXT NOT NULL, session TEXT NOT NULL, conversation TEXT, fit TEXT, slot TEXT, digest TEXT, at INTEGER NOT NULL,
         PRIMARY KEY (member, session)
     );
     CREATE TABLE sessions (session TEXT PRIMARY KEY, mode TEXT NOT NULL);
+    CREATE TABLE approvals (dir TEXT NOT NULL, content TEXT NOT NULL, approved INTEGER NOT NULL, PRIMARY KEY (dir, content));
 "];
 
 pub struct Database {

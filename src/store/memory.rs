@@ -13,6 +13,8 @@ pub struct Memory {
     pub conversation: Option<ConversationId>,
     /// What the conversation was started with. It is continued only while that still holds.
     pub fit: Option<String>,
+    /// The worktree that the conversation was last in.
+    pub slot: Option<String>,
     pub digest: Option<String>,
     pub at: Millis,
 }
@@ -43,9 +45,9 @@ impl Tables<'_> {
             (session.map_or("", SessionId::bare), memory.conversation.as_ref().map(|id| &id.0));
         self.adopt(member, session)?;
         self.run(
-            "INSERT INTO memory VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT DO UPDATE SET
+            "INSERT INTO memory VALUES (?1, ?2, ?3, ?4, ?7, ?5, ?6) ON CONFLICT DO UPDATE SET slot = coalesce(?7, slot),
              conversation = coalesce(?3, conversation), fit = coalesce(?4, fit), digest = coalesce(?5, digest), at = ?6",
-            params![member.0, session, conversation, memory.fit, memory.digest, signed(memory.at)],
+            params![member.0, session, conversation, memory.fit, memory.digest, signed(memory.at), memory.slot],
         )
     }
 
@@ -60,11 +62,18 @@ impl Tables<'_> {
 
     /// The member's memory in one session, or else its latest.
     pub fn memories(&self, member: &MemberId, session: Option<&SessionId>) -> Sql<Option<Memory>> {
-        let sql = "SELECT conversation, fit, digest, at FROM memory WHERE member = ?1 AND (?2 IS NULL OR session = ?2)
+        let sql =
+            "SELECT conversation, fit, digest, at, slot FROM memory WHERE member = ?1 AND (?2 IS NULL OR session = ?2)
                    ORDER BY at DESC LIMIT 1";
         let rows = self.rows(sql, params![member.0, session.map(SessionId::bare)], |row| {
             let conversation = row.get::<_, Option<String>>(0)?.map(ConversationId);
-            Ok(Memory { conversation, fit: row.get(1)?, digest: row.get(2)?, at: row.get::<_, i64>(3)?.unsigned_abs() })
+            Ok(Memory {
+                conversation,
+                fit: row.get(1)?,
+                slot: row.get(4)?,
+                digest: row.get(2)?,
+                at: row.get::<_, i64>(3)?.unsigned_abs(),
+            })
         });
         Ok(rows?.pop())
     }

@@ -9,6 +9,7 @@ mod import;
 mod jsonc;
 mod memory;
 mod owner;
+mod project;
 mod runs;
 
 pub use database::*;
@@ -16,4 +17,5 @@ pub use document::*;
 pub use import::*;
 pub use memory::*;
 pub use owner::*;
+pub use project::*;
 pub use runs::*;

@@ -110,6 +110,7 @@ impl Rig {
             _ => "gpt-image-2",
         };
         Job {
+            env: Default::default(),
             kind,
             label: "coder".into(),
             session: "session".into(),

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::Request;
-use crate::engine::attempt::inside;
+use crate::engine::site::inside;
 use crate::engine::{Core, HttpReply};
 use crate::model::*;
 
@@ -32,13 +32,23 @@ impl Core {
         json!({"files": AVATARS.into_iter().filter(|name| self.paths.images().join(name).is_file()).collect::<Vec<_>>()})
     }
 
-    /// The path must be one that the run lists, and must not have become a link since.
+    /// The path must be one that the run lists. In git it is served as that attempt left it, landed or not.
     pub(super) async fn member_file(self: &Arc<Self>, request: &Request) -> Result<HttpReply> {
-        let (id, asked) = (RunId::from(request.param("runId")?), request.param("path")?);
+        let (id, asked, attempt) =
+            (RunId::from(request.param("runId")?), request.param("path")?, request.number("attempt")?.map(AttemptId));
         let round = self.read(move |tables| tables.head(&id)?.map(|head| tables.round(head)).transpose()).await?;
-        let listed =
-            round.iter().flat_map(|round| &round.records).flat_map(|record| &record.files).any(|file| file == asked);
-        let real = Path::new(asked).canonicalize().ok().filter(|real| real == Path::new(asked));
-        reply(real.or_else(|| inside(Path::new(asked), &self.paths.reports())).filter(|_| listed), asked)
+        let lists = |record: &&Record| {
+            attempt.is_none_or(|id| id == record.attempt) && record.files.iter().any(|file| file == asked)
+        };
+        let Some((run, record)) =
+            round.as_ref().and_then(|round| Some((&round.run, round.records.iter().rfind(lists)?)))
+        else {
+            return reply(None, asked);
+        };
+        let path = Path::new(asked);
+        // One that has become a link since could lead anywhere.
+        let on_disk =
+            || path.canonicalize().ok().filter(|real| real == path).or_else(|| inside(path, &self.paths.reports()));
+        reply(self.kept_file(run, record, path).await.or_else(on_disk), asked)
     }
 }

@@ -67,6 +67,11 @@ impl Request {
         self.query.get(name).map(String::as_str).ok_or_else(|| error!(BadArgs, "缺少 ?{name}=", "?{name}= is missing"))
     }
 
+    fn number<T: std::str::FromStr>(&self, name: &str) -> Result<Option<T>> {
+        let number = self.query.get(name).map(|text| text.parse()).transpose();
+        number.map_err(|_| error!(BadArgs, "{name} 必须是整数", "{name} must be a whole number"))
+    }
+
     fn flag(&self, name: &str) -> bool {
         self.query.get(name).is_some_and(|value| value == "1" || value == "true")
     }

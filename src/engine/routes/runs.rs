@@ -6,8 +6,8 @@ use futures_util::future::join_all;
 use serde_json::{Value, json};
 
 use super::Request;
-use crate::engine::Core;
 use crate::engine::history::PAGE;
+use crate::engine::{Core, DiffReply};
 use crate::flow::council::result::RunResult;
 use crate::flow::council::{Order, Target};
 use crate::model::*;
@@ -21,13 +21,22 @@ impl Core {
         Ok(Some(match (method, request.path.as_str()) {
             ("POST", "/confirm") => self.confirm(request).await?,
             ("POST", "/runs/cancel") => self.cancel(request).await?,
-            ("GET", "/progress") => self.progress(request.session(), request.flag("includeFinished")).await?,
-            ("GET", "/chat") => {
-                let before = request.param("before").ok().map(str::parse).transpose();
-                let before =
-                    before.map_err(|_| error!(BadArgs, "before 必须是轮次的编号", "before must be a run's number"))?;
-                json!(self.chat(request.param("sessionId")?.into(), before).await?)
+            ("POST", "/runs/undo") => json!({"files": self.undo(&request.field("runId")?).await?}),
+            ("POST", "/runs/apply") => {
+                json!({"files": self.apply(&request.field("runId")?, request.field("task")?, request.field("attempt")?).await?})
             }
+            ("GET", "/diff") => {
+                let (id, task) = (
+                    request.param("runId")?.into(),
+                    request.param("task").and(request.number("task"))?.unwrap_or_default(),
+                );
+                let patch = self
+                    .diff(&id, TaskId(task), request.number("attempt")?.map(AttemptId), request.param("path").ok())
+                    .await?;
+                json!(DiffReply { diff: patch.text, cut: patch.cut })
+            }
+            ("GET", "/progress") => self.progress(request.session(), request.flag("includeFinished")).await?,
+            ("GET", "/chat") => json!(self.chat(request.param("sessionId")?.into(), request.number("before")?).await?),
             ("GET", "/runs") => self.list_runs(request).await?,
             ("GET", path) if path.starts_with("/runs/") => {
                 let run = self.run(&path.trim_start_matches("/runs/").into()).await?;
@@ -46,7 +55,7 @@ impl Core {
         let mut head = RunHead::new(session, group.id.clone(), text("text")?, now());
         head.summary = text("confirmation")?;
         let order: Order = request.body()?;
-        let run = self.begin(head, order).await?;
+        let run = self.begin(head, order, &self.closing).await?;
         self.state(request, json!({"runId": run.id})).await
     }
 

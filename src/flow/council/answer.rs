@@ -3,17 +3,17 @@
 use serde_json::Value;
 
 use super::{Council, Reading, Report};
-use crate::board::Spec;
+use crate::board::{Outcome, Spec};
 use crate::flow::crew::Crew;
 use crate::flow::plan::{self, Link, Plan};
 use crate::flow::verdict;
 use crate::model::*;
 
 impl Council {
-    pub(super) fn read_plan(&mut self, id: TaskId, report: Report, specs: &mut Option<Vec<Spec>>) -> Reading {
+    pub(super) fn read_plan(&mut self, id: TaskId, mut report: Report, specs: &mut Option<Vec<Spec>>) -> Reading {
         let task = &mut self.run.tasks[id.0];
-        task.conversation = report.conversation.or(task.conversation.take());
-        let checked = report.result.and_then(|output| {
+        task.conversation = report.conversation.take().or(task.conversation.take());
+        let checked = report.answer().and_then(|output| {
             let structured = report.structured.as_ref();
             let text = structured.map_or(output.text, Value::to_string);
             let checked = plan::read(structured, &text).and_then(|plan| self.check(plan));
@@ -49,23 +49,71 @@ impl Council {
         Ok((plan, links, crew))
     }
 
-    pub(super) fn read_work(&mut self, id: TaskId, report: Report) -> Reading {
+    pub(super) fn read_work(&mut self, id: TaskId, mut report: Report) -> Reading {
         let task = &mut self.run.tasks[id.0];
-        task.conversation = report.conversation.or(task.conversation.take());
-        match report.result {
-            Ok(output) => {
-                (task.output, task.first_verdict, task.final_verdict, task.fault) = (Some(output), None, None, None);
-                Reading::Work
-            }
-            Err(fault) => Reading::Failed(task.fault.insert(fault).clone()),
+        task.conversation = report.conversation.take().or(task.conversation.take());
+        let output = match report.answer() {
+            Ok(output) => output,
+            Err(fault) => return Reading::Failed(task.fault.insert(fault).clone()),
+        };
+        (task.output, task.evidence) = (Some(output), report.evidence);
+        (task.first_verdict, task.final_verdict, task.fault) = (None, None, None);
+        let unresolved = task.kept.latest().iter().flat_map(|work| &work.unresolved).cloned().collect::<Vec<_>>();
+        if unresolved.is_empty() {
+            return Reading::Plain(Outcome::Done);
         }
+        task.evidence.conflicts =
+            unresolved.into_iter().map(|path| FileConflict { path, kind: ConflictKind::Unresolved }).collect();
+        task.fault = Some(conflict());
+        Reading::Plain(Outcome::Conflict)
     }
 
-    pub(super) fn read_review(&mut self, id: TaskId, gate: Gate, report: Report) -> Reading {
+    pub(super) fn read_checks(&mut self, id: TaskId, mut report: Report) -> Reading {
+        let task = &mut self.run.tasks[id.0];
+        task.evidence.checks = std::mem::take(&mut report.evidence.checks);
+        if let Err(fault) = report.answer() {
+            return Reading::Failed(task.fault.insert(fault).clone());
+        }
+        let failed = task.evidence.failed_checks();
+        let commands = failed.clone().map(|run| preview(&run.check.command, 80)).collect::<Vec<_>>().join(", ");
+        // A member that changed nothing is shown the failure once: mending it may be the very task.
+        let idle = task.reworks == 0 && task.evidence.changes.as_ref().is_some_and(Measured::is_empty);
+        let (outcome, fault) = match failed.clone().all(|run| run.failed_before) {
+            _ if commands.is_empty() => (Outcome::Done, None),
+            true if !idle => (
+                Outcome::Undecided,
+                Some(fault!(
+                    Setup,
+                    "项目的检查在这次改动之前就失败，不是成员造成的，但也因此无法验收：{commands}",
+                    "The project's check failed before this work too. That is not the member's doing, but it leaves the work unverified: {commands}"
+                )),
+            ),
+            _ => (Outcome::Rejected, Some(fault!(Refused, "检查没有通过：{commands}", "A check failed: {commands}"))),
+        };
+        task.fault = fault;
+        Reading::Plain(outcome)
+    }
+
+    pub(super) fn read_landing(&mut self, id: TaskId, mut report: Report) -> Reading {
+        let task = &mut self.run.tasks[id.0];
+        if let Err(fault) = report.answer() {
+            return Reading::Failed(task.fault.insert(fault).clone());
+        }
+        task.evidence.conflicts = report.evidence.conflicts;
+        task.evidence
+            .checks
+            .retain(|old| report.evidence.checks.iter().all(|new| new.check.command != old.check.command));
+        task.evidence.checks.extend(report.evidence.checks);
+        task.fault = report.landed.is_none().then(conflict);
+        Reading::Plain(if report.landed.is_some() { Outcome::Done } else { Outcome::Conflict })
+    }
+
+    pub(super) fn read_review(&mut self, id: TaskId, gate: Gate, mut report: Report) -> Reading {
         let (task, cast) = (&mut self.run.tasks[id.0], &mut self.casts[id.0]);
         let by = cast.seat(Step::Review { gate }).map(|seat| seat.member.name.clone()).unwrap_or_default();
         let work = task.output.as_ref().map_or("", |output| &output.text);
-        let ruling = report.result.as_ref().map(|answer| verdict::read(report.structured.as_ref(), &answer.text, work));
+        let (answer, tree) = (report.answer(), task.kept.latest().map(|work| work.tree.clone()));
+        let ruling = answer.as_ref().map(|answer| verdict::read(report.structured.as_ref(), &answer.text, work));
         cast.review = report.conversation;
         task.fault = match &ruling {
             Ok(Some(_)) => None,
@@ -73,13 +121,19 @@ impl Council {
             Err(fault) => Some((*fault).clone()),
         };
         let verdict = match ruling {
-            Ok(Some(ruling)) => Verdict { ok: Some(ruling.ok), reason: ruling.reason, by },
-            _ => Verdict { ok: None, reason: task.fault.iter().map(|fault| fault.text.zh.as_str()).collect(), by },
+            Ok(Some(ruling)) => Verdict { ok: Some(ruling.ok), reason: ruling.reason, by, tree },
+            _ => {
+                Verdict { ok: None, reason: task.fault.iter().map(|fault| fault.text.zh.as_str()).collect(), by, tree }
+            }
         };
         *match gate {
             Gate::First => &mut task.first_verdict,
             Gate::Final => &mut task.final_verdict,
         } = Some(verdict.clone());
-        report.result.map_or_else(Reading::Failed, |_| Reading::Verdict(verdict))
+        answer.map_or_else(Reading::Failed, |_| Reading::Verdict(verdict))
     }
+}
+
+fn conflict() -> Fault {
+    fault!(Refused, "与工作区里较新的改动合不到一起", "The work does not fit with newer changes in the workspace")
 }

@@ -30,12 +30,15 @@ pub struct Brief {
     /// A picture to draw from, as the plan names it.
     pub reference: Option<String>,
     pub schema: Option<Value>,
+    /// For the plugin's own steps: what to run, and the work to run it on.
+    pub checks: Vec<Check>,
+    pub work: Option<Work>,
 }
 
 impl Brief {
     /// Planners and reviewers only read.
     pub fn writes(&self) -> bool {
-        matches!(self.step, Step::Work | Step::Rework { .. })
+        self.step.is_work()
     }
 
     /// The prompt for a new conversation. A review starts with no memory at all.
@@ -64,9 +67,10 @@ impl Council {
         let (prompt, schema) = match step {
             Step::Plan => (self.plan_prompt(), Some(plan::schema())),
             Step::Review { gate } => (self.review_prompt(task, gate), Some(verdict::schema())),
+            Step::Check | Step::Land => (Prompt::new(""), None),
             _ if !seat.speaks() => (self.image_prompt(task, seat), None),
             Step::Work => (self.work_prompt(task, Prompt::new("# Your task")), None),
-            Step::Rework { .. } => (self.work_prompt(task, prompt::rework(task, true)), None),
+            Step::Rework { .. } | Step::Resolve => (self.work_prompt(task, prompt::rework(task, step, true)), None),
         };
         let with_fault = |prompt: Prompt| match fault.filter(|_| seat.speaks()) {
             Some(fault) => {
@@ -77,9 +81,11 @@ impl Council {
         let unreadable = fault.filter(|fault| fault.cause == Cause::Unreadable);
         let continued = match (step, unreadable) {
             (Step::Review { .. }, Some(fault)) => cast.review.clone().zip(Some(prompt::again(task, step, fault))),
-            (Step::Review { .. }, None) => None,
+            (Step::Review { .. }, None) | (Step::Check | Step::Land, _) => None,
             (_, Some(fault)) => task.conversation.clone().zip(Some(prompt::again(task, step, fault))),
-            (Step::Rework { .. }, None) => task.conversation.clone().zip(Some(with_fault(prompt::rework(task, false)))),
+            (Step::Rework { .. } | Step::Resolve, None) => {
+                task.conversation.clone().zip(Some(with_fault(prompt::rework(task, step, false))))
+            }
             (Step::Plan | Step::Work, None) => task.conversation.clone().zip(Some(with_fault(prompt.clone()))),
         };
         let (mut images, mut reference) = (Vec::new(), None);
@@ -96,14 +102,17 @@ impl Council {
                 None => reference = Some(name.clone()),
             }
         }
+        let ours = matches!(step, Step::Check | Step::Land);
         Some(Brief {
+            checks: cast.checks.clone(),
+            work: task.kept.latest().filter(|_| ours).cloned(),
             task: id,
             attempt,
             step,
             again: current.again(),
             persona: self.persona(seat),
             seat: seat.clone(),
-            author: self.charter.author(seat),
+            author: if ours { Author::named("dsh-council", "plugin") } else { self.charter.author(seat) },
             place: worker.member.clone(),
             prompt: with_fault(prompt).into(),
             continued: continued.map(|(conversation, prompt)| (conversation, prompt.into())),

@@ -1,6 +1,6 @@
 //! Turns assignments into tasks, and says who works on each and who reviews it.
 
-use super::Council;
+use super::{Council, Terms};
 use crate::board::Spec;
 use crate::config::Authority;
 use crate::flow::crew::Seat;
@@ -12,6 +12,8 @@ pub(super) struct Cast {
     /// Absent when the assignment names nobody.
     pub worker: Option<Seat>,
     pub assignment: Assignment,
+    pub terms: Terms,
+    pub checks: Vec<Check>,
     pub reviewers: Vec<(Gate, Seat)>,
     /// The conversation of the latest review, in case its verdict must be asked for again.
     pub review: Option<ConversationId>,
@@ -20,7 +22,9 @@ pub(super) struct Cast {
 impl Cast {
     pub fn seat(&self, step: Step) -> Option<&Seat> {
         match step {
-            Step::Plan | Step::Work | Step::Rework { .. } => self.worker.as_ref(),
+            Step::Plan | Step::Work | Step::Rework { .. } | Step::Resolve | Step::Check | Step::Land => {
+                self.worker.as_ref()
+            }
             Step::Review { gate } => self.reviewers.iter().find(|(own, _)| *own == gate).map(|(_, seat)| seat),
         }
     }
@@ -33,7 +37,19 @@ impl Council {
             .as_ref()
             .map_or_else(|| Author::named(&assignment.member, "unknown"), |seat| self.charter.author(seat));
         self.run.tasks.push(TaskState::new(&self.run.head.view, TaskId(id), key, assignment.task.clone(), author));
-        self.casts.push(Cast { worker, assignment, reviewers: Vec::new(), review: None });
+        let mut terms =
+            worker.as_ref().and_then(|seat| self.charter.sites.get(&seat.member.cwd)).cloned().unwrap_or_default();
+        if !worker.as_ref().is_some_and(Seat::speaks) {
+            // A picture changes no file of the project.
+            (terms.isolated, terms.checks) = (false, Vec::new());
+        }
+        // A project's check that the task names too is the task's to make pass, even if it fails beforehand.
+        let own: Vec<_> = assignment.checks.iter().flatten().filter(|command| !command.trim().is_empty()).collect();
+        let project =
+            terms.checks.iter().filter(|command| !own.contains(command)).map(|command| (command, CheckSource::Project));
+        let checks = project.chain(own.iter().map(|command| (*command, CheckSource::Task)));
+        let checks = checks.map(|(command, source)| Check { command: command.clone(), source }).collect();
+        self.casts.push(Cast { worker, assignment, terms, checks, reviewers: Vec::new(), review: None });
         (&mut self.run.tasks[id], &mut self.casts[id])
     }
 
@@ -73,10 +89,12 @@ impl Council {
                 task.fault =
                     Some(fault!(Setup, "小组里没有「{name}」（member not found）", "member not found: {name}"));
             }
+            let check = (!cast.checks.is_empty()).then_some(Step::Check);
+            let reviews = reviewers.iter().map(|(gate, _)| Step::Review { gate: *gate });
             specs.push(Spec {
                 first: cast.worker.as_ref().map(|_| Step::Work),
                 after: task.view.after.clone(),
-                gates: reviewers.iter().map(|(gate, _)| Step::Review { gate: *gate }).collect(),
+                gates: check.into_iter().chain(reviews).chain(cast.terms.isolated.then_some(Step::Land)).collect(),
                 max_rework,
             });
             cast.reviewers = reviewers;

@@ -6,6 +6,7 @@
 mod answer;
 mod brief;
 mod cast;
+mod facts;
 pub mod history;
 pub mod progress;
 mod prompt;
@@ -14,7 +15,8 @@ pub mod result;
 #[cfg(test)]
 mod tests;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
+use std::path::PathBuf;
 
 pub use brief::*;
 use cast::Cast;
@@ -43,8 +45,19 @@ pub struct Charter {
     pub missing: HashMap<RoleId, Vec<String>>,
     /// The outside kinds that have a key, with those of their models that are known.
     pub kinds: Vec<(Kind, Vec<String>)>,
+    /// By a member's own directory. Members without one share the terms under `None`.
+    pub sites: HashMap<Option<PathBuf>, Terms>,
     /// The provider and model of the session's own agent.
     pub session_route: (Option<String>, Option<String>),
+}
+
+/// How work is done in one directory.
+#[derive(Clone, Debug, Default)]
+pub struct Terms {
+    pub dir: PathBuf,
+    pub isolated: bool,
+    /// The project's.
+    pub checks: Vec<String>,
 }
 
 impl Charter {
@@ -69,19 +82,32 @@ impl Charter {
     }
 }
 
-/// How an attempt ended.
-#[derive(Debug)]
+/// How an attempt ended. One that failed may still have changed files.
+#[derive(Debug, Default)]
 pub struct Report {
     pub conversation: Option<ConversationId>,
+    pub fault: Option<Fault>,
+    pub output: Output,
     pub structured: Option<Value>,
-    pub result: Result<Output, Fault>,
+    pub evidence: Evidence,
+    pub work: Option<Work>,
+    pub landed: Option<(Millis, Landed)>,
+}
+
+impl Report {
+    fn answer(&mut self) -> Result<Output, Fault> {
+        self.fault.take().map_or_else(|| Ok(std::mem::take(&mut self.output)), Err)
+    }
 }
 
 /// What was made of an answer, for its bubble.
 #[derive(Debug, PartialEq)]
 pub enum Reading {
-    Work,
-    Plan { summary: String },
+    /// The bubble needs nothing more.
+    Plain(Outcome),
+    Plan {
+        summary: String,
+    },
     Verdict(Verdict),
     Failed(Fault),
 }
@@ -91,7 +117,7 @@ impl Reading {
     pub fn close(self, record: &mut Record, now: Millis) {
         let mut state = RecordState::Done;
         match self {
-            Self::Work => {}
+            Self::Plain(_) => {}
             Self::Plan { summary } if summary.is_empty() => record.text = reply::prose(&record.text),
             Self::Plan { summary } => record.text = summary,
             Self::Verdict(verdict) => {
@@ -151,23 +177,45 @@ impl Council {
         Ok((council, changes))
     }
 
-    pub fn finish(&mut self, id: TaskId, attempt: AttemptId, report: Report, now: Millis) -> (Reading, Changes) {
+    pub fn finish(&mut self, id: TaskId, attempt: AttemptId, mut report: Report, now: Millis) -> (Reading, Changes) {
         let mut plan = None;
+        self.keep(id, attempt, &mut report);
         let reading = match self.board.current(id, attempt).map(|current| current.step) {
             None => Reading::Failed(Fault::cancelled()),
             Some(Step::Plan) => self.read_plan(id, report, &mut plan),
-            Some(Step::Work | Step::Rework { .. }) => self.read_work(id, report),
+            Some(Step::Work | Step::Rework { .. } | Step::Resolve) => self.read_work(id, report),
+            Some(Step::Check) => self.read_checks(id, report),
             Some(Step::Review { gate }) => self.read_review(id, gate, report),
+            Some(Step::Land) => self.read_landing(id, report),
         };
         let outcome = match &reading {
             Reading::Failed(fault) => Outcome::Failed(fault.cause),
             Reading::Verdict(Verdict { ok: None, .. }) => Outcome::Failed(Cause::Unreadable),
             Reading::Verdict(Verdict { ok: Some(false), .. }) => Outcome::Rejected,
-            Reading::Verdict(_) | Reading::Plan { .. } | Reading::Work => Outcome::Done,
+            Reading::Verdict(_) | Reading::Plan { .. } => Outcome::Done,
+            Reading::Plain(outcome) => *outcome,
         };
         let finished = self.board.apply(Command::Finish { task: id, attempt, outcome });
         let added = plan.map(|specs| self.board.apply(Command::Add(specs)));
-        (reading, self.follow([finished].into_iter().chain(added), now))
+        let mut changes = self.follow([finished].into_iter().chain(added), now);
+        // A task that was stopped does not move, but its work is news.
+        if !changes.tasks.contains(&id) {
+            changes.tasks.push(id);
+        }
+        (reading, changes)
+    }
+
+    /// Notes what an attempt left in a worktree or in the user's files. That holds even if its task was stopped.
+    pub fn keep(&mut self, id: TaskId, attempt: AttemptId, report: &mut Report) {
+        let (task, terms) = (&mut self.run.tasks[id.0], &self.casts[id.0].terms);
+        task.keep(&terms.dir, attempt, report.work.take(), &report.evidence, terms.isolated);
+        if report.landed.is_some() {
+            (task.kept.landing, task.view.delivery) = (report.landed.clone(), Some(Delivery::Landed));
+        }
+    }
+
+    pub fn dir(&self, id: TaskId) -> &std::path::Path {
+        &self.casts[id.0].terms.dir
     }
 
     pub fn cancel(&mut self, target: &Target, now: Millis) -> Changes {
@@ -206,12 +254,22 @@ impl Council {
     /// Brings the run into line with the board.
     fn follow(&mut self, decisions: impl IntoIterator<Item = Decision>, now: Millis) -> Changes {
         let mut changes = Changes { hired: std::mem::take(&mut self.crew.hired), ..Changes::default() };
-        for decision in decisions {
+        let mut decisions = VecDeque::from_iter(decisions);
+        while let Some(decision) = decisions.pop_front() {
             decision.changed.iter().for_each(|id| self.show(*id, now));
             changes.tasks.extend(decision.changed);
-            changes.start.extend(decision.start.into_iter().filter_map(|start| self.brief(start)));
             changes.stop.extend(decision.stop);
+            for (task, attempt, current) in decision.start {
+                if current.step == Step::Land && !self.run.tasks[task.0].kept.latest().is_some_and(Work::can_land) {
+                    self.run.tasks[task.0].view.delivery = None;
+                    decisions.push_back(self.board.apply(Command::Finish { task, attempt, outcome: Outcome::Done }));
+                } else {
+                    changes.start.extend(self.brief((task, attempt, current)));
+                }
+            }
         }
+        changes.tasks.sort_unstable();
+        changes.tasks.dedup();
         let ending = self.board.settled().then(|| Acceptance::worst(self.run.work().filter_map(TaskState::acceptance)));
         self.run.head.temporary = self.temporary().map(|member| member.name.clone()).collect();
         let head = &mut self.run.head;

@@ -66,6 +66,9 @@ fn label(task: &TaskState, record: Option<&Record>) -> String {
         }
         (Stage::Active { step, .. }, _) => match step {
             Step::Plan => "拆解中".into(),
+            Step::Resolve => "解决冲突".into(),
+            Step::Check => "检查中".into(),
+            Step::Land => "写入中".into(),
             Step::Work => format!("执行中（{}）", task.view.member.kind),
             Step::Rework { round } => format!("返工（第 {round} 次）"),
             Step::Review { gate: Gate::First } if task.self_reviewed => "审校中".into(),

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::facts;
 use crate::model::*;
 
 /// In bytes. The host moves a longer tool result to a file, first line and all.
@@ -50,7 +51,7 @@ fn render(run: &Run, members: &[String]) -> String {
         titled("拆解", &planned.collect::<String>()),
         titled("拆解失败", plan_failure.as_ref().map_or("", |failure| &failure.reason.zh)),
         titled("指挥拆分（commander）", plan_failure.as_ref().map_or("", |failure| &failure.raw)),
-        titled("缺少工具", &lines(&run.head.warnings)),
+        titled("注意", &lines(&run.head.warnings)),
     ];
     let after = [
         titled("补员", &lines(&run.head.staffing)),
@@ -114,6 +115,7 @@ fn ending(task: &TaskState) -> &'static str {
         None => "还没有结束",
         Some(Acceptance::None) => "未经审核",
         Some(Acceptance::Passed) => "通过",
+        Some(Acceptance::Unverified) if task.objection().is_none() => "无法验收",
         Some(Acceptance::Unverified) => "没有得到审核结论",
         Some(Acceptance::Rejected) => "被打回",
         Some(Acceptance::ReworkFailed) => "返工失败",
@@ -138,7 +140,16 @@ pub(super) fn conclusion(run: &Run) -> String {
     if passed + unreviewed < all {
         note += &format!("，{} 个未被接受，不要把它们当作已完成", all - passed - unreviewed);
     }
-    note + "。插件没有运行检查命令。"
+    let checked = run.work().filter(|task| !task.evidence.checks.is_empty()).count();
+    note += &match checked {
+        0 => "。插件没有运行检查命令。".into(),
+        _ if checked < all => format!("。其中 {} 个任务没有运行检查命令。", all - checked),
+        _ => "。".to_owned(),
+    };
+    if run.work().any(|task| facts::observed(task).is_some()) {
+        note += "「实测」一行是插件量到的，它上面的文字是成员的自述。";
+    }
+    note
 }
 
 /// A member's part of the receipt, with at most `room` bytes of its text.
@@ -152,16 +163,20 @@ pub(super) fn section(task: &TaskState, room: usize) -> String {
     )];
     let fault = task.fault.as_ref().filter(|_| task.acceptance().is_some());
     let error = fault.map(|fault| clip(&fault.text.zh, room / 2));
+    let observed = facts::observed(task).map(|line| clip(&line, room));
     let Some(output) = &task.output else {
         lines.push(match (fault.map(|fault| fault.cause), &error) {
             (Some(Cause::IdleTimeout), Some(error)) => format!("静默超时终止：{error}"),
             (_, Some(error)) => format!("失败：{error}"),
             (_, None) => ending(task).to_owned(),
         });
+        lines.extend(observed);
         return lines.join("\n");
     };
-    lines.push(clip(&output.text, room));
+    // Only the plugin writes a line that starts like this.
+    lines.push(clip(&output.text, room).replace("实测：", "实测（自述）："));
     lines.extend(output.image_url().map(|url| format!("[image] {url}")));
+    lines.extend(observed);
     let first = if task.self_reviewed { "自审" } else { "审校" };
     lines.push(format!(
         "{first}：{} · 指挥审核：{}",
@@ -169,7 +184,7 @@ pub(super) fn section(task: &TaskState, room: usize) -> String {
         said(&task.final_verdict, room / 3)
     ));
     if !task.acceptance().is_some_and(Acceptance::accepted) {
-        let error = error.filter(|_| task.acceptance() == Some(Acceptance::ReworkFailed));
+        let error = error.filter(|_| task.acceptance() != Some(Acceptance::Cancelled));
         lines.push(format!(
             "验收：未通过（{}{}）",
             ending(task),

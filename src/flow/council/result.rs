@@ -43,6 +43,7 @@ struct FailedPlan<'a> {
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Row<'a> {
+    id: TaskId,
     key: &'a str,
     member_id: &'a MemberId,
     name: &'a str,
@@ -67,6 +68,10 @@ pub(super) struct Row<'a> {
     idle_timeout: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     review: Option<Review<'a>>,
+    /// What the plugin measured. The rest of the row is what members said.
+    changes: Option<&'a Measured>,
+    checks: Vec<CheckRun>,
+    delivery: Option<Delivery>,
     #[serde(skip_serializing_if = "Option::is_none")]
     provider: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -93,6 +98,7 @@ impl<'a> Row<'a> {
         let rework_failed = acceptance == Some(Acceptance::ReworkFailed);
         let first = task.first_verdict.as_ref();
         Self {
+            id: task.view.id,
             key: &task.view.key,
             member_id: &member.id,
             name: &member.name,
@@ -116,6 +122,14 @@ impl<'a> Row<'a> {
                 commander: task.final_verdict.as_ref(),
                 attempts: task.reworks.saturating_add(1),
             }),
+            changes: task.evidence.changes.as_ref(),
+            checks: task
+                .evidence
+                .checks
+                .iter()
+                .map(|run| CheckRun { output: tail(&run.output, room).into(), ..run.clone() })
+                .collect(),
+            delivery: task.view.delivery,
             provider: member.provider.as_deref(),
             model: member.model.as_deref(),
         }

@@ -27,7 +27,7 @@ impl Play {
         let order = decode(order).unwrap();
         let (council, changes) = Council::start(
             head,
-            Charter { group, settings, missing, kinds: vec![], session_route: (None, None) },
+            Charter { group, settings, missing, kinds: vec![], sites: HashMap::new(), session_route: (None, None) },
             crew,
             order,
         )
@@ -47,7 +47,8 @@ impl Play {
     fn end(&mut self, result: Result<Output, Fault>) -> Brief {
         let brief = self.open.remove(0);
         let conversation = brief.continued.clone().map_or(ConversationId(format!("c{}", brief.attempt.0)), |it| it.0);
-        let report = Report { conversation: Some(conversation), structured: None, result };
+        let (fault, output) = (result.clone().err(), result.unwrap_or_default());
+        let report = Report { conversation: Some(conversation), fault, output, ..Report::default() };
         self.open.extend(self.council.finish(brief.task, brief.attempt, report, 1).1.start);
         brief
     }

@@ -38,6 +38,7 @@ impl Cli {
             ));
         }
         let mut env = environment(&members.env);
+        env.extend(job.env.clone());
         set_proxy(&mut env, job.proxy.as_deref());
         Ok(Command::new(argv, &job.dir, env))
     }

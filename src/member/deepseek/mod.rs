@@ -29,7 +29,7 @@ pub async fn run(members: &Members, job: &Job, sink: Sink<'_>, stop: &Cancellati
     let Members { host, supervisor, env, paths, children, .. } = members;
     let bounds = Bounds::new(&job.dir, job.access, paths);
     let prepare = async {
-        let shell = Shell::open(host, supervisor, env, &job.session, bounds.clone()).await?;
+        let shell = Shell::open(host, supervisor, env, &job.session, bounds.clone()).await?.with(job.env.clone());
         Ok::<_, Fault>((shell, setup::first_turn(host, job, sink).await?))
     };
     let (shell, mut turn) = stop.run_until_cancelled(prepare).await.ok_or_else(Fault::cancelled)??;

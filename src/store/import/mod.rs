@@ -98,6 +98,7 @@ fn members(tables: &Tables, old: &Value, roster: &Roster) -> Sql<()> {
         let memory = Memory {
             conversation: member.extra.get("convId").and_then(word).map(ConversationId::from),
             fit: Some(member.kind.to_string()),
+            slot: None,
             digest: word(&remembered["digest"]).map(String::from),
             at: time(&remembered["at"]).or(member.updated_at).unwrap_or_default(),
         };

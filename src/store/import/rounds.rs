@@ -45,7 +45,7 @@ fn add_task(round: &mut Round, slot: &Value) {
         TaskState::new(&round.run.head.view, id, format!("t{}", id.0 + 1), words(&slot["task"]), author.clone());
     let verdict = |key: &str| {
         let old = slot["review"].get(key).filter(|verdict| verdict.is_object())?;
-        Some(Verdict { ok: old["ok"].as_bool(), reason: words(&old["reason"]), by: words(&old["by"]) })
+        Some(Verdict { ok: old["ok"].as_bool(), reason: words(&old["reason"]), by: words(&old["by"]), tree: None })
     };
     (task.first_verdict, task.final_verdict) = (verdict("prelim").or(verdict("self")), verdict("commander"));
     task.self_reviewed = verdict("prelim").is_none() && task.first_verdict.as_ref().is_some_and(|it| it.by == name);

@@ -78,7 +78,8 @@ fn add_message(round: &mut Round, message: &Value) {
     round.say(author, step, &words(&message["text"]), at).image = word(&message["image"]).map(String::from);
     for (gate, by, key) in [(Gate::First, "审校", "review"), (Gate::Final, "指挥", "commander")] {
         if let Some(ok) = message[format!("{key}Ok")].as_bool() {
-            let verdict = Verdict { ok: Some(ok), reason: words(&message[format!("{key}Reason")]), by: by.into() };
+            let verdict =
+                Verdict { ok: Some(ok), reason: words(&message[format!("{key}Reason")]), by: by.into(), tree: None };
             round.say(Author::named(by, "unknown"), Step::Review { gate }, "", at).verdict = Some(verdict);
         }
     }
@@ -131,5 +132,5 @@ fn review<'a>(body: &'a str, by: &str) -> Option<(&'a str, Gate, Verdict)> {
         .into_iter()
         .find_map(|(word, ok)| Some((ok, said.strip_prefix(word)?)))?;
     let reason = reason.strip_prefix('（').and_then(|reason| reason.strip_suffix('）')).unwrap_or(reason);
-    Some((model, gate, Verdict { ok, reason: reason.into(), by: by.into() }))
+    Some((model, gate, Verdict { ok, reason: reason.into(), by: by.into(), tree: None }))
 }

@@ -1,0 +1,213 @@
+//! From a brief to a member's job, and from its answer to a report.
+
+use std::path::{Path, PathBuf};
+
+use parking_lot::Mutex;
+
+use super::attempt::{Context, Ended};
+use super::blocking;
+use super::desk::{Desk, Measurement};
+use super::site::inside;
+use crate::config::usable_proxy;
+use crate::member::{Activity, Answer, Job, Limits};
+use crate::model::*;
+use crate::ports::Access;
+use crate::sandbox::Bounds;
+use crate::store::{Memory, files};
+
+/// A report longer than this many bytes is also saved as a file.
+const LONG_REPORT: usize = 16_000;
+const MAX_FILES: usize = 100;
+const MAX_DENIALS: usize = 20;
+
+/// What an attempt reports that its bubble does not hold.
+#[derive(Default)]
+struct Seen {
+    conversation: Option<ConversationId>,
+    wrote: Vec<PathBuf>,
+    denied: Vec<String>,
+}
+
+impl Context<'_> {
+    pub(super) async fn ask_member(&self, desk: &mut Desk, standing: bool, ended: &mut Ended) -> Result<(), Fault> {
+        let (brief, report) = (self.brief, &mut ended.report);
+        let (mut job, memory) = self.stop.run_until_cancelled(self.prepare()).await.ok_or_else(Fault::cancelled)??;
+        let writes_files = brief.writes() && brief.seat.speaks() && !self.site.read_only;
+        if writes_files {
+            desk.open(self, memory.slot.as_deref().filter(|_| standing)).await?;
+        }
+        (job.dir, job.env) = (desk.dir(self), desk.env(self));
+        let (fit, slot) = (Some(fit_of(&job)), desk.slot.as_ref().map(|slot| slot.name().to_owned()));
+        let own = memory.conversation.filter(|_| standing && memory.fit == fit);
+
+        let stamps = desk.stamps(self);
+        let (answer, seen) = self.converse(&job, brief.continued.clone().or(own.zip(Some(brief.prompt.clone())))).await;
+        report.conversation.clone_from(&seen.conversation);
+        ended.memory = Memory { conversation: seen.conversation.clone(), fit, slot, ..Memory::default() };
+        let Measurement { work, changes, diff } =
+            if writes_files { desk.measure(self).await? } else { Measurement::default() };
+        (report.work, report.evidence.changes) = (work, changes);
+        let Answer { text, structured, image } = answer?;
+        if !brief.writes() && stamps != desk.stamps(self) {
+            return Err(fault!(
+                Crashed,
+                "文件在审核期间被改动，这次结论作废",
+                "The files changed during the review, so its verdict does not count"
+            ));
+        }
+        (report.structured, report.output) =
+            (structured, Output { text, image, diff, denied: seen.denied, ..Output::default() });
+        if brief.writes() {
+            let changed = report.evidence.changes.iter().flat_map(|changes| {
+                changes.files.iter().map(|file| &file.path).chain(changes.ignored.iter().map(|file| &file.path))
+            });
+            let touched = changed.map(PathBuf::from).chain(seen.wrote).collect();
+            let (output, bounds) =
+                (std::mem::take(&mut report.output), Bounds::new(&job.dir, job.access, &self.core.paths));
+            let (file, in_slot) =
+                (self.core.paths.reports().join(format!("{}-{}.md", self.key.0, brief.attempt.0)), desk.slot.is_some());
+            report.output = blocking(move || complete(output, touched, &bounds, in_slot, file)).await?;
+        }
+        Ok(())
+    }
+
+    /// Continues a conversation if there is one and the member's agent still has it. Otherwise `job` starts a new one.
+    async fn converse(&self, job: &Job, continued: Option<(ConversationId, String)>) -> (Result<Answer, Fault>, Seen) {
+        let (members, seen) = (&self.core.members, Mutex::new(Seen::default()));
+        let mention = |words: &str| self.site.writers.mention(self.brief.attempt, words);
+        let sink = |activity: Activity| {
+            match &activity {
+                Activity::Conversation(id) => seen.lock().conversation = Some(id.clone()),
+                Activity::ToolStarted { detail, .. } => mention(detail),
+                Activity::Wrote(path) => {
+                    mention(&path.to_string_lossy());
+                    push_new(&mut seen.lock().wrote, path.clone(), MAX_FILES);
+                }
+                Activity::Denied(what) => push_new(&mut seen.lock().denied, preview(what, 300), MAX_DENIALS),
+                _ => {}
+            }
+            self.show(activity);
+        };
+        if let Some((conversation, prompt)) = continued {
+            seen.lock().conversation = Some(conversation.clone());
+            let answer =
+                members.run(&Job { conversation: Some(conversation), prompt, ..job.clone() }, &sink, self.stop).await;
+            if !answer.as_ref().is_err_and(|fault| fault.cause == Cause::UnknownConversation) {
+                return (answer, seen.into_inner());
+            }
+            seen.lock().conversation = None;
+            self.show(Activity::Note(text!(
+                "原来的会话已无法继续，已带着摘要重新开始",
+                "The earlier conversation cannot be continued, so the member starts afresh with its digest"
+            )));
+        }
+        let answer = members.run(job, &sink, self.stop).await;
+        (answer, seen.into_inner())
+    }
+
+    /// The job as for a new conversation in the site itself, and what the member remembers.
+    async fn prepare(&self) -> Result<(Job, Memory), Fault> {
+        let (core, brief, settings) = (self.core, self.brief, &self.site.settings);
+        let (member, kind) = (&brief.seat.member, brief.seat.member.kind);
+        let access = if brief.writes() { self.access().await? } else { Access::ReadOnly };
+        let endpoint = core.keyring(&core.snapshot()).endpoint(kind, brief.author.provider.as_deref()).await?;
+        let wire = &settings.codex_wire_api;
+        if kind == Kind::Codex && endpoint.is_some() && wire != "responses" {
+            return Err(fault!(
+                Setup,
+                "Codex 只支持 responses 协议，而 codexWireApi 是 {wire}。只支持 chat completions 的中转站，请在 DSH 里添加为提供方，再让 deepseek（内建）成员使用它",
+                "Codex speaks only the responses protocol, but codexWireApi is {wire}. Add a chat completions relay to DSH as a provider, and use a deepseek (built-in) member on it"
+            ));
+        }
+        let (id, session) = (member.id.clone(), self.scene.session.clone());
+        let memory = core.write(move |tables| tables.recall(&id, &session)).await?;
+        let reference = brief.reference.as_ref().map(|name| self.reference(name)).transpose()?;
+        let job = Job {
+            kind,
+            label: member.name.clone(),
+            session: self.scene.session.clone(),
+            model: brief.author.model.clone(),
+            provider: brief.author.provider.clone(),
+            endpoint,
+            login_home: settings.codex_home.clone(),
+            proxy: usable_proxy(settings.proxy_url.as_deref().filter(|_| kind != Kind::Deepseek), &core.host).await,
+            persona: brief.persona.clone(),
+            prompt: brief.opening(memory.digest.as_deref().filter(|_| settings.memory_inject)),
+            images: brief.images.iter().cloned().chain(reference).collect(),
+            schema: brief.schema.clone(),
+            dir: self.site.dir.clone(),
+            env: Default::default(),
+            access,
+            conversation: None,
+            limits: Limits {
+                idle: settings.idle_limit(),
+                hard: settings.hard_limit(),
+                deadline: match (kind, brief.step) {
+                    (Kind::Image, _) => Some(settings.image_deadline()),
+                    (_, Step::Review { .. }) => Some(settings.review_deadline()),
+                    _ => None,
+                },
+            },
+        };
+        Ok((job, memory))
+    }
+
+    /// A reference is uploaded, so it must be one of our own pictures or a file in the member's directory.
+    fn reference(&self, name: &str) -> Result<PathBuf, Fault> {
+        let (images, dir) = (self.core.paths.images(), &self.site.dir);
+        let own = images.join(name.rsplit_once(IMAGE_ROUTE).map_or(name, |(_, file)| file));
+        inside(&own, &images).or_else(|| inside(&dir.join(name), dir)).filter(|file| file.is_file()).ok_or_else(|| {
+            fault!(
+                Setup,
+                "参考图 {name} 既不是之前生成的图片，也不是工作目录里的文件",
+                "The reference {name} is neither a generated picture nor a file in the working directory"
+            )
+        })
+    }
+}
+
+/// A CLI's conversation goes on under any model and in any directory. A host subagent keeps those it was born with.
+fn fit_of(job: &Job) -> String {
+    match job.kind {
+        Kind::Deepseek => format!("deepseek {:?} {:?} {}", job.provider, job.model, job.dir.display()),
+        kind => kind.to_string(),
+    }
+}
+
+fn push_new<T: PartialEq>(list: &mut Vec<T>, item: T, most: usize) {
+    if list.len() < most && !list.contains(&item) {
+        list.push(item);
+    }
+}
+
+/// Lists the files that the member touched or names, and saves a long report.
+fn complete(
+    mut output: Output,
+    touched: Vec<PathBuf>,
+    bounds: &Bounds,
+    in_slot: bool,
+    file: PathBuf,
+) -> Result<Output> {
+    if in_slot {
+        // The slot's path means nothing to anyone else, and holds another task's files tomorrow.
+        output.text = output.text.replace(&format!("{}{}", bounds.dir.display(), std::path::MAIN_SEPARATOR), "");
+    }
+    let words = head(&output.text, 50_000)
+        .split(|char: char| char.is_whitespace() || "`'\"()[]<>*,;:，。；：、（）「」“”".contains(char));
+    let named =
+        words.map(|word| Path::new(word.trim_end_matches('.'))).filter(|word| word.extension().is_some()).take(500);
+    for path in
+        touched.iter().map(PathBuf::as_path).chain(named).filter_map(|path| inside(&bounds.dir.join(path), &bounds.dir))
+    {
+        if let Some(name) =
+            path.strip_prefix(&bounds.dir).ok().filter(|_| path.is_file() && bounds.check_read(&path).is_ok())
+        {
+            push_new(&mut output.files, name.display().to_string(), MAX_FILES);
+        }
+    }
+    if output.text.len() > LONG_REPORT {
+        files::replace(&file, output.text.as_bytes())?;
+        output.saved = Some(file);
+    }
+    Ok(output)
+}
