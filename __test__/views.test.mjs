@@ -97,6 +97,13 @@ test('text streams in, one task and then one member are stopped, and a failure g
   await button('Stop Coder').click()
   await ended().waitFor()
   assert.equal(await bubbles('[data-state=stopped]').count(), 2)
+  assert.match(
+    await page
+      .locator('[data-council-graph]')
+      .getByRole('button', { name: /^Refused/ })
+      .innerText(),
+    /Failed/,
+  )
 })
 
 test('Stop ends a run that was going before the page was reloaded', async () => {

@@ -1,5 +1,5 @@
 import { setOpen } from '../data/folds'
-import { runStatus } from '../data/status'
+import { runStatus, taskStatus } from '../data/status'
 import type { Round } from '../data/transcript'
 import { moment, spend } from '../format'
 import { say, t } from '../i18n'
@@ -72,7 +72,7 @@ function Outcome({ round }: { round: Round }) {
         </span>
         {tasks.length > 0 && <MapButton round={round} />}
       </div>
-      {tasks.length > 1 && run.acceptanceStatus !== 'passed' && <Tally tasks={tasks} />}
+      {new Set(tasks.map((task) => taskStatus(task, round).label)).size > 1 && <Tally round={round} />}
       {run.status === 'interrupted' && <p className="cc-muted">{t('round.interrupted')}</p>}
     </div>
   )

@@ -37,7 +37,7 @@ export function Digest({ round, place }: { round: Round; place: 'card' | 'tail' 
         </span>
         <Badge status={runStatus(run)} />
       </Fold>
-      {!fold.open && run.status === 'running' && round.tasks.length > 0 && <Tally tasks={round.tasks} />}
+      {!fold.open && run.status === 'running' && round.tasks.length > 0 && <Tally round={round} />}
       {fold.open && (
         <div className="cc-digest-body">
           {rows.length > MOST_ROWS && <p className="cc-muted">{t('digest.earlier')}</p>}

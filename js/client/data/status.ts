@@ -9,6 +9,7 @@ import type { Verdict } from '../../wire/Verdict'
 import { duration } from '../format'
 import { t } from '../i18n'
 import type { IconName } from '../ui/Icon'
+import type { Round } from './transcript'
 
 export type Tone = 'idle' | 'active' | 'review' | 'good' | 'warn' | 'bad'
 
@@ -79,7 +80,7 @@ export function recordStatus(record: ChatRecord, now?: number): Status {
   }
 }
 
-export function taskStatus({ stage }: TaskView): Status {
+export function taskStatus({ id, stage, member }: TaskView, { tried }: Round): Status {
   switch (stage.type) {
     case 'blocked':
       return { tone: 'idle', icon: 'link', label: t('state.blocked') }
@@ -88,7 +89,9 @@ export function taskStatus({ stage }: TaskView): Status {
     case 'active':
       return doing(stage.step)
     case 'ended':
-      return stage.error && stage.acceptance === 'rejected' ? failed() : ending(stage.acceptance)
+      // The core says `skipped` of any task without a result, but one that was tried or had nobody to try it has failed.
+      if (stage.acceptance === 'skipped' && (tried.has(id) || member.kind === 'unknown')) return failed()
+      return ending(stage.acceptance)
     case 'interrupted':
       return interrupted()
   }

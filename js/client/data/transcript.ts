@@ -14,6 +14,8 @@ export interface Round {
   /** The nodes of the graph, which planning is not. */
   tasks: TaskView[]
   records: LiveRecord[]
+  /** The tasks that have had an attempt. */
+  tried: Set<number | null>
 }
 
 interface Entry {
@@ -70,6 +72,7 @@ export class Transcript {
         run: entry.run,
         tasks: inOrder(entry.tasks).filter((task) => !task.planning),
         records: inOrder(entry.records),
+        tried: new Set([...entry.records.values()].map((record) => record.get().task)),
       }
       return entry.round
     })

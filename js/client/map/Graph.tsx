@@ -47,7 +47,7 @@ export function Graph({ round, picked, onPick, zoom }: Picking & { zoom: number 
                   style={{ left: at.x, top: at.y, ...NODE }}
                   title={task.task}
                   data-task={task.id}
-                  data-tone={taskStatus(task).tone}
+                  data-tone={taskStatus(task, round).tone}
                   data-faint={touching.length > 0 && !near.has(task.id)}
                   aria-pressed={task.id === picked}
                   tabIndex={(picked === null ? index === 0 : task.id === picked) ? 0 : -1}

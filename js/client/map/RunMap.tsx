@@ -38,7 +38,7 @@ export function RunMap({ round, drawing, onDraw, action }: RunMapProps) {
     <div ref={frame} className="cc-map">
       <header>
         <Tabs label={t('map.title')} tabs={tabs} value={drawing} onChange={onDraw} />
-        <Tally tasks={round.tasks} picked={picked} onPick={onPick} />
+        <Tally round={round} picked={picked} onPick={onPick} />
         <span className="cc-line">
           {action ?? (
             <>

@@ -8,5 +8,5 @@ import { Badge } from '../ui/Badge'
 export function TaskBadge({ round, task }: { round: Round; task: TaskView }) {
   const { stage } = task
   const record = stage.type === 'active' && round.records.findLast((cell) => cell.get().attempt === stage.attempt)
-  return record ? <RecordBadge plain record={record} /> : <Badge plain status={taskStatus(task)} />
+  return record ? <RecordBadge plain record={record} /> : <Badge plain status={taskStatus(task, round)} />
 }
