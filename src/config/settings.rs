@@ -9,7 +9,7 @@ use serde_json::Value;
 use ts_rs::TS;
 
 use super::Isolation;
-use crate::model::{Extra, GroupId, Mode, Result, decode};
+use crate::model::{Extra, GroupId, Mode, Result, check_spelling, decode};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "lowercase")]
@@ -113,12 +113,20 @@ impl Settings {
     pub fn from_layers(layers: &[&Extra]) -> Result<Self> {
         let mut merged = Extra::new();
         for layer in layers {
+            check_spelling(layer.keys(), &Self::names())?;
             let (aliased, named): (Vec<_>, Vec<_>) = layer.iter().partition(|(key, _)| Self::main_name(key) != *key);
             for (key, value) in aliased.into_iter().chain(named).filter(|(_, value)| !is_blank(value)) {
                 merged.insert(Self::main_name(key).to_owned(), value.clone());
             }
         }
         decode::<Self>(Value::Object(merged))?.checked()
+    }
+
+    /// Every name of every setting.
+    pub fn names() -> Vec<String> {
+        let defaults = serde_json::json!(Self::default());
+        let main = defaults.as_object().into_iter().flat_map(|fields| fields.keys().cloned());
+        main.chain(ALIASES.map(|(alias, _)| alias.into())).collect()
     }
 
     pub fn main_name(key: &str) -> &str {
@@ -239,6 +247,7 @@ mod tests {
             ("maxConcurrent", json!(1.5)),
             ("strictDelegate", json!("no")),
             ("defaultMode", json!("crowd")),
+            ("strict_delegate", json!(false)),
             ("codexBase", json!("relay.example")),
             ("proxyUrl", json!("127.0.0.1:7897")),
         ] {

@@ -77,7 +77,7 @@ impl Core {
                 }
             };
             let site = open.await;
- sites.insert(cwd, site);
+            sites.insert(cwd, site);
         }
         head.warnings = sites.values().flatten().filter_map(|site| site.warning.clone()).collect();
         head.warnings.dedup();

@@ -1,6 +1,7 @@
 //! Where one task's work is, from its first attempt to its end: a worktree of its own, or the site itself.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use super::attempt::Context;
@@ -19,6 +20,7 @@ pub(super) struct Desk {
     /// For work in place: the directory as it was before the task, and the files that the task has surely changed.
     before: Option<Before>,
     own_files: Vec<String>,
+    open: Option<Arc<()>>,
 }
 
 enum Before {
@@ -47,13 +49,13 @@ impl Desk {
     pub async fn open(&mut self, context: &Context<'_>, preferred: Option<&str>) -> Result<(), Fault> {
         let site = context.site;
         let Some(workspace) = site.isolated() else {
-            if self.before.is_none() {
+            if self.open.is_none() {
+                self.open = Some(site.writers.begin(context.brief.task, &context.brief.author.name));
                 self.before = match &site.workspace {
                     Some(workspace) => Some(Before::Tree(workspace.snapshot().await?)),
                     None => Survey::take(&site.dir).await?.map(Before::Survey),
                 };
             }
-            site.writers.begin(context.brief.attempt, &context.brief.author.name);
             return Ok(());
         };
         if self.slot.is_none() {
@@ -90,12 +92,13 @@ impl Desk {
     /// After an attempt at the work, however it ended.
     pub async fn measure(&mut self, context: &Context<'_>) -> Result<Measurement> {
         let site = context.site;
-        let mut measured = self.compare(context).await;
-        if self.slot.is_none() {
-            let changes = measured.as_mut().ok().and_then(|measured| measured.changes.as_mut());
-            self.own_files = site.writers.end(context.brief.attempt, changes);
+        let mut measured = self.compare(context).await?;
+        if let (None, Some(changes)) = (&self.slot, &mut measured.changes) {
+            let mut others: Vec<_> = changes.files.iter().map(|file| file.path.clone()).collect();
+            self.own_files = site.writers.attribute(context.brief.task, changes);
+            others.retain(|path| changes.files.iter().all(|file| file.path != *path));
+            measured.work.iter_mut().for_each(|work| work.files.retain(|file| !others.contains(&file.path)));
         }
-        let mut measured = measured?;
         if let (Some(workspace), Some(work)) =
             (&site.workspace, measured.work.as_ref().filter(|work| !work.files.is_empty()))
         {

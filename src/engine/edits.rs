@@ -120,11 +120,8 @@ impl Core {
             }
             secrets.push((key, secret.filter(|secret| !secret.is_empty()).map(String::from)));
         }
-        let known = json!(Settings::default());
-        if let Some(name) = changes
-            .keys()
-            .find(|name| known.get(Settings::main_name(name)).is_none() && !RETIRED.contains(&name.as_str()))
-        {
+        let known = Settings::names();
+        if let Some(name) = changes.keys().find(|name| !known.contains(name) && !RETIRED.contains(&name.as_str())) {
             return Err(error!(BadArgs, "没有 {name} 这项设置", "There is no setting {name}"));
         }
         Settings::from_layers(&[&changes])?;

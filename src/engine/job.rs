@@ -74,11 +74,11 @@ impl Context<'_> {
     /// Continues a conversation if there is one and the member's agent still has it. Otherwise `job` starts a new one.
     async fn converse(&self, job: &Job, continued: Option<(ConversationId, String)>) -> (Result<Answer, Fault>, Seen) {
         let (members, seen) = (&self.core.members, Mutex::new(Seen::default()));
-        let mention = |words: &str| self.site.writers.mention(self.brief.attempt, words);
+        let mention = |words: &str| self.brief.writes().then(|| self.site.writers.mention(self.brief.task, words));
         let sink = |activity: Activity| {
             match &activity {
                 Activity::Conversation(id) => seen.lock().conversation = Some(id.clone()),
-                Activity::ToolStarted { detail, .. } => mention(detail),
+                Activity::ToolStarted { detail, .. } => _ = mention(detail),
                 Activity::Wrote(path) => {
                     mention(&path.to_string_lossy());
                     push_new(&mut seen.lock().wrote, path.clone(), MAX_FILES);

@@ -1,27 +1,28 @@
 //! Whose change is whose, where members write one directory at the same time.
 //!
-//! Comparing the directory before and after an attempt finds everyone's changes. A member's tool calls name the files
+//! Comparing the directory before and after a task finds everyone's changes. A member's tool calls name the files
 //! that it had in hand, and that is all there is to tell them apart by.
 
 use std::collections::HashMap;
 use std::path::Path;
+use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 
 use crate::model::*;
 
-/// The most of one attempt's tool calls that is kept, in bytes.
+/// The most of one task's tool calls that is kept, in bytes.
 const MAX_MENTIONS: usize = 256 << 10;
 
 #[derive(Default)]
-pub(super) struct Writers(Mutex<HashMap<AttemptId, Writer>>);
+pub(super) struct Writers(Mutex<HashMap<TaskId, Writer>>);
 
 struct Writer {
     name: String,
     mentions: String,
-    /// The attempts that were writing at some time while this one was.
-    company: Vec<AttemptId>,
-    writing: bool,
+    /// The tasks that were open at some time while this one was.
+    company: Vec<TaskId>,
+    open: Weak<()>,
 }
 
 impl Writer {
@@ -36,28 +37,29 @@ impl Writer {
 }
 
 impl Writers {
-    pub fn begin(&self, attempt: AttemptId, name: &str) {
-        let mut writers = self.0.lock();
-        let mut company = Vec::new();
-        for (id, other) in writers.iter_mut().filter(|(_, other)| other.writing) {
-            other.company.push(attempt);
+    /// The task counts as open until the result is dropped.
+    pub fn begin(&self, task: TaskId, name: &str) -> Arc<()> {
+        let (mut writers, mut company, open) = (self.0.lock(), Vec::new(), Arc::new(()));
+        for (id, other) in writers.iter_mut().filter(|(_, other)| other.open.strong_count() > 0) {
+            other.company.push(task);
             company.push(*id);
         }
-        writers.insert(attempt, Writer { name: name.into(), mentions: String::new(), company, writing: true });
+        writers
+            .insert(task, Writer { name: name.into(), mentions: String::new(), company, open: Arc::downgrade(&open) });
+        open
     }
 
-    pub fn mention(&self, attempt: AttemptId, words: &str) {
-        if let Some(writer) = self.0.lock().get_mut(&attempt).filter(|writer| writer.mentions.len() < MAX_MENTIONS) {
+    pub fn mention(&self, task: TaskId, words: &str) {
+        if let Some(writer) = self.0.lock().get_mut(&task).filter(|writer| writer.mentions.len() < MAX_MENTIONS) {
             writer.mentions.extend([head(words, 4096), "\n"]);
         }
     }
 
-    /// Ends the attempt. Takes out of `changes` the files that only others named, and marks those that both did.
-    /// Returns the files that are its own beyond doubt.
-    pub fn end(&self, attempt: AttemptId, changes: Option<&mut Measured>) -> Vec<String> {
-        let mut writers = self.0.lock();
-        writers.entry(attempt).and_modify(|writer| writer.writing = false);
-        let (Some(own), Some(changes)) = (writers.get(&attempt), changes) else { return Vec::new() };
+    /// Takes out of `changes` the files that only others named, and marks those that both did. Returns the files that
+    /// are the task's own beyond doubt.
+    pub fn attribute(&self, task: TaskId, changes: &mut Measured) -> Vec<String> {
+        let writers = self.0.lock();
+        let Some(own) = writers.get(&task) else { return Vec::new() };
         let mut sure = Vec::new();
         changes.files.retain(|FileChange { path, .. }| {
             let other = own.company.iter().filter_map(|id| writers.get(id)).find(|other| other.names(path));

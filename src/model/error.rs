@@ -58,12 +58,6 @@ macro_rules! error {
     };
 }
 
-/// Reads data from outside, and names the field that is wrong.
-pub fn decode<T: serde::de::DeserializeOwned>(value: serde_json::Value) -> Result<T> {
-    serde_path_to_error::deserialize(value)
-        .map_err(|cause| error!(BadArgs, "内容有误：{cause}", "Invalid input: {cause}"))
-}
-
 impl From<serde_json::Error> for Error {
     fn from(cause: serde_json::Error) -> Self {
         error!(Internal, "JSON 转换失败：{cause}", "JSON conversion failed: {cause}")

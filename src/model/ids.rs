@@ -1,13 +1,14 @@
 use std::fmt;
 use std::hash::{Hash, Hasher};
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 macro_rules! text_ids {
     ($($(#[$doc:meta])* $name:ident $(= $prefix:literal)?;)*) => {$(
         $(#[$doc])*
-        #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, TS)]
+        #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, TS, JsonSchema)]
         #[ts(export)]
         pub struct $name(pub String);
 
@@ -53,7 +54,7 @@ pub struct TaskId(pub usize);
 pub struct AttemptId(pub u32);
 
 /// A host session. The host spells its ids both bare and as `session-<id>`; the two are equal.
-#[derive(Clone, Debug, Eq, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, Eq, Serialize, Deserialize, TS, JsonSchema)]
 #[ts(export)]
 pub struct SessionId(pub String);
 

@@ -75,10 +75,11 @@ impl Source {
         }
         let mut roster: Roster = decode(without_blanks(fields)).map_err(|refusal| refusal.text)?;
         check(&roster)?;
+        check_keys(fields, &roster).map_err(|refusal| refusal.text)?;
         roster.roles.iter_mut().for_each(Role::recognise);
         let config = match fields.get("config") {
             None | Some(Value::Null) => Extra::new(),
-            Some(Value::Object(config)) => config.clone(),
+            Some(config @ Value::Object(_)) => decode(config.clone()).map_err(|refusal| refusal.text)?,
             Some(_) => return Err(text!("config 必须是一个对象", "config must be an object")),
         };
         Settings::from_layers(&[&config]).map_err(|refusal| refusal.text)?;
@@ -138,6 +139,19 @@ fn without_blanks(fields: &Extra) -> Value {
     Value::Object(roster)
 }
 
+fn check_keys(top: &Extra, roster: &Roster) -> Result<()> {
+    check_spelling(top.keys(), &["version", "roles", "members", "groups", "config", "activeGroupId"])?;
+    if let Some(name) = Settings::names().into_iter().find(|name| top.contains_key(name)) {
+        return Err(error!(
+            BadArgs,
+            "{name} 是一项设置，要写在 config 里", "{name} is a setting, and belongs inside config"
+        ));
+    }
+    check_spelling(roster.roles.iter().flat_map(|role| role.extra.keys()), &field_names::<Role>())?;
+    check_spelling(roster.members.iter().flat_map(|member| member.extra.keys()), &field_names::<Member>())?;
+    check_spelling(roster.groups.iter().flat_map(|group| group.extra.keys()), &field_names::<Group>())
+}
+
 fn check(Roster { roles, members, groups, .. }: &Roster) -> Result<(), Text> {
     let mut seen = HashSet::new();
     let ids = (roles.iter().map(|role| ("roles", &role.id.0)))
@@ -170,7 +184,7 @@ mod tests {
     #[test]
     fn d4_a_file_as_editors_save_it_reads_like_a_clean_one() {
         let utf16 = [0xff, 0xfe].into_iter().chain(CLEAN.encode_utf16().flat_map(u16::to_le_bytes)).collect::<Vec<_>>();
-        let commented = CLEAN.replace("1,", "1, // 版本\n/* 名册 */").replace("2}", "2,},");
+        let commented = CLEAN.replace("1,", "1, // 版本\n/* 名册 */").replace("2}", "2.0,},");
         for bytes in [format!("\u{feff}{}", CLEAN.replace('\n', "\r\n")).into_bytes(), utf16, commented.into_bytes()] {
             assert_eq!(read(bytes), read(CLEAN));
         }
@@ -195,6 +209,9 @@ mod tests {
             ),
             (CLEAN.replace(": 1", ": 2").into(), "format version is 2"),
             (CLEAN[..40].into(), "line 3"),
+            (CLEAN.replace("roles", "Roles").into(), "\"Roles\" should be spelt \"roles\""),
+            (CLEAN.replace("\"指挥\"", "\"指挥\", \"Prompt \": \"x\"").into(), "should be spelt \"prompt\""),
+            (CLEAN.replace("1,", "1, \"strictDelegate\": false,").into(), "belongs inside config"),
             (" \n".into(), "empty"),
             ("[]".into(), "must be an object"),
         ] {

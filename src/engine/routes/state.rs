@@ -44,8 +44,8 @@ impl Core {
             );
         }
         // Only settings go out: a key that we do not know may be a secret.
-        let (known, mut page) = (json!(Settings::default()), snapshot.page.clone());
-        page.retain(|name, _| known.get(Settings::main_name(name)).is_some());
+        let (known, mut page) = (Settings::names(), snapshot.page.clone());
+        page.retain(|name, _| known.contains(name));
         history.extend([("memberMemory".into(), digests.into()), ("config".into(), page.into())]);
         let mut reply = json!(StateReply {
             state: State { roster, usage: usage.into_iter().map(|(id, (usage, _))| (id, usage)).collect(), history },
