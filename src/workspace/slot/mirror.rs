@@ -4,6 +4,9 @@
 //! to the user's sources, and leave tools nowhere to write their caches. So the folders that hold packages are made
 //! anew, small files are copied with the user's path replaced by the slot's, and links into the repository are turned
 //! to the slot. Only the packages themselves, and large files, are links to the user's copies.
+//!
+//! The sandbox makes those read-only. Under full access nothing does: editing a file inside an installed package, as
+//! `pip install --upgrade` does, changes the user's copy.
 
 use std::collections::HashSet;
 use std::fs;
