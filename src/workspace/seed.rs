@@ -34,8 +34,10 @@ impl Site {
                 _ => doubtful.push(name),
             }
         }
+        // Most folders are as in the last commit, if there is one, and need not be written one by one.
+        let folders = call("ls-tree -r -d --object-only HEAD").run().unwrap_or_default();
         let pack = call("-c pack.writeReverseIndex=false pack-objects -q --window=0 --delta-base-offset --non-empty");
-        let pack = pack.arg(self.store.dir.join("objects/pack/pack")).input(ids.clone().into());
+        let pack = pack.arg(self.store.dir.join("objects/pack/pack")).input([&folders, ids.as_bytes()].concat());
         let (packed, pruned) = both(
             || pack.run(),
             || {
