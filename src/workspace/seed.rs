@@ -35,9 +35,16 @@ impl Site {
             }
         }
         // Most folders are as in the last commit, if there is one, and need not be written one by one.
-        let folders = call("ls-tree -r -d --object-only HEAD").run().unwrap_or_default();
-        let pack = call("-c pack.writeReverseIndex=false pack-objects -q --window=0 --delta-base-offset --non-empty");
-        let pack = pack.arg(self.store.dir.join("objects/pack/pack")).input([&folders, ids.as_bytes()].concat());
+        let folders = call("ls-tree -r -d -z HEAD").run().unwrap_or_default();
+        let is_tree = |(words, _): (Vec<&str>, Name)| match words[..] {
+            [_, "tree", id] => Some(format!("{id}\n")),
+            _ => None,
+        };
+        let objects: String = fields(&folders).filter_map(row).filter_map(is_tree).chain([ids.clone()]).collect();
+        // Run in the user's repository, it would put its temporary file there.
+        let pack = self.store.call("pack-objects -q --window=0 --delta-base-offset --non-empty objects/pack/pack");
+        let lender = self.repository.common_dir.join("objects");
+        let pack = pack.env("GIT_ALTERNATE_OBJECT_DIRECTORIES", lender).input(objects.into());
         let (packed, pruned) = both(
             || pack.run(),
             || {
