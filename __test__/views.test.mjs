@@ -2,12 +2,15 @@
 
 import assert from 'node:assert/strict'
 import { once } from 'node:events'
+import { writeFileSync } from 'node:fs'
 import { createServer } from 'node:http'
+import { join } from 'node:path'
 import { text } from 'node:stream/consumers'
 import { test } from 'node:test'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { pass } from './support/council.mjs'
+import { NO_REVIEW, pass } from './support/council.mjs'
 import { fail, hang, say, shell, until, weatherIcon } from './support/index.mjs'
+import { repository } from './support/repository.mjs'
 import { council, useViews } from './support/views.mjs'
 
 const views = useViews()
@@ -19,8 +22,8 @@ const ended = () => views.page.locator('[data-council-outcome=done]')
 const steps = () => bubbles().evaluateAll((all) => all.map(({ dataset }) => `${dataset.step} ${dataset.state}`))
 
 /** Opens a council's chat and asks it for work, from the composer. */
-async function ask(script, request = 'Do the work') {
-  const session = await views.open()
+async function ask(script, request = 'Do the work', place = {}) {
+  const session = await views.open(place)
   views.model.script = council(script)
   await tab('Group chat')
   await views.page.getByText('The council is ready').waitFor()
@@ -177,10 +180,14 @@ test('/council switches a blank solo session on, and the page follows', async ()
   await progress.getByText('By command').waitFor()
   assert.ok(await views.page.getByRole('switch', { name: 'Council mode' }).isChecked())
   await button('Open the group chat', progress).click()
-  await views.page.getByRole('dialog', { name: 'Group chat' }).locator('[data-step=work]').waitFor()
+  const chat = views.page.getByRole('dialog', { name: 'Group chat' })
+  await chat.locator('[data-step=work]').waitFor()
+  await button('Stop', chat).click()
+  await ended().waitFor()
   await views.page.keyboard.press('Escape')
-  await button('Stop', progress).click()
-  await progress.waitFor({ state: 'detached' })
+  assert.equal(await progress.count(), 0)
+  await button('Open the group chat', views.page.locator('[data-council-ended]')).click()
+  assert.match(await ended().innerText(), /Stopped/)
 })
 
 test('E9: markup, template braces and a leading slash stay text', async () => {
@@ -297,6 +304,125 @@ test('a file that a member made is previewed or downloaded', async () => {
     work.getByRole('link', { name: 'notes.txt' }).click(),
   ])
   assert.equal(await text(await download.createReadStream()), 'noted\n')
+})
+
+/** Asks a council without reviews for work in a repository. Each task is a command, which its member runs. */
+async function askIn(repo, assignments, script) {
+  const session = await views.open({ dir: repo.dir })
+  const { groupId } = (await views.state(session)).session
+  await views.host.post('/groups/policy', { id: groupId, ...NO_REVIEW, maxRework: 0 })
+  const work = (task, { step }) => (step ? 'All tests pass.' : shell(task))
+  views.model.script = council({ assignments, work, ...script })
+  await tab('Group chat')
+  await views.send('Do the work')
+}
+const dialog = (name) => views.page.getByRole('dialog', { name })
+const delivery = (key, state) => ended().locator(`[data-council-task=${key}] [data-council-delivery=${state}]`)
+const words = async (locator) => (await locator.allInnerTexts()).map((text) => text.replace(/\s+/g, ' ').trim())
+
+test('a bubble lists what was measured, each file opens its diff, and undo refuses by name before it succeeds', async () => {
+  const { page } = views
+  const repo = repository({
+    '.gitignore': '*.log\n',
+    '说 明.md': 'same\nold line\n',
+    'before.txt': 'moved\n',
+    'gone.txt': 'gone\n',
+    'tests/sum.test.js': 'assert(sum)\n',
+  })
+  const commands = [
+    `printf 'same\\n<img src=x> line\\n' > '说 明.md'; mv before.txt after.txt; rm gone.txt; echo > tests/sum.test.js`,
+    `echo ${weatherIcon(32).toString('base64')} | base64 -d > icon.png; seq 400000 > long.txt`,
+    'echo built > out.log; mkdir -p .dsh; echo {} > .dsh/council.json',
+  ]
+  await askIn(repo, [coder(commands.join('; '), { key: 'a' })])
+  await delivery('a', 'landed').waitFor()
+  await ended().getByText('No check ran in this round').waitFor()
+  const work = bubbles('[data-step=work]')
+  assert.deepEqual(await words(work.locator('[data-council-changes] li')), [
+    'R before.txt → after.txt',
+    'D gone.txt −1',
+    'A icon.png binary',
+    'A long.txt +400000',
+    'M tests/ sum.test.js existing test +1 −1',
+    'M 说 明.md +1 −1',
+    'I out.log 6 B',
+    'A .dsh/ council.json +1',
+  ])
+  assert.equal(await work.getByRole('link', { name: 'icon.png' }).count(), 1)
+
+  await work.getByRole('button', { name: '说 明.md' }).click()
+  const diff = page.locator('[data-council-diff]')
+  await diff.getByText('old line').waitFor()
+  assert.deepEqual(await words(diff.locator('.diff-code')), ['same', 'old line', '<img src=x> line'])
+  const pick = (name) => diff.getByRole('button', { name }).click()
+  await pick('after.txt')
+  await diff.getByText('No line changed').waitFor()
+  await page.keyboard.press('ArrowDown')
+  await diff.locator('.diff-code-delete').getByText('gone').waitFor()
+  await pick('icon.png')
+  await until(() => diff.locator('img').evaluate((image) => image.naturalWidth === 32))
+  await pick('long.txt')
+  await diff.getByText('only its start is here').waitFor()
+  await diff.locator('section > button').click()
+  await until(async () => (await diff.locator('.diff-line').count()) === 2000)
+  await page.keyboard.press('Escape')
+
+  repo.write({ '说 明.md': 'same\nmine\n' })
+  await button('Undo', ended()).click()
+  await button('Undo the changes').click()
+  assert.match(await dialog('Undo round 1?').getByRole('alert').innerText(), /说 明\.md/)
+  assert.equal(repo.read('gone.txt'), null)
+  repo.write({ '说 明.md': 'same\n<img src=x> line\n' })
+  await button('Undo the changes').click()
+  await delivery('a', 'undone').waitFor()
+  assert.deepEqual([repo.status(), await button('Undo').count()], [[], 0])
+})
+
+test('a running check shows, a failed one opens its output, and the kept work is applied, also in solo mode', async () => {
+  const { page } = views
+  const repo = repository({ '.dsh/council.json': { checks: ['echo all is well', 'test -f never'] } })
+  const gate = join(repo.dir, '.git', 'open')
+  const check = `until test -f ${gate}; do sleep 0.1; done; printf '\\033[31m%s is <b>wrong</b>\\n' "$(cat a.txt)"; exit 3`
+  await askIn(repo, [coder('echo 41 > a.txt', { key: 'a', checks: [check] })])
+  const step = bubbles('[data-step=check]')
+  await step.locator('[data-council-check=pending]', { hasText: /until test.*running/is }).waitFor()
+  writeFileSync(gate, '')
+  await delivery('a', 'kept').waitFor()
+  assert.deepEqual(await words(step.locator('pre')), ['41 is <b>wrong</b>'])
+  const [passed, old, own] = await words(step.locator('li'))
+  assert.match(passed, /^echo all is well project’s check Passed/)
+  assert.match(old, /Exit code 1 .*Failed before this work too/)
+  assert.match(own, /task’s check Exit code 3 [\d.]+ ?s 41/)
+  assert.match(await ended().locator('.cc-notice').innerText(), /check/i)
+  await step.getByRole('button', { name: 'echo all is well' }).click()
+  await step.getByText('all is well', { exact: true }).waitFor()
+
+  await page.getByRole('switch', { name: 'Council mode' }).click()
+  await page.getByText('These are its earlier rounds').waitFor()
+  await button('View', ended()).click()
+  await page.locator('.diff-code-insert').getByText('41').waitFor()
+  await button('Apply', page.locator('[data-council-diff]')).click()
+  await dialog('Apply this work?').getByText('This work was not accepted.').waitFor()
+  assert.equal(repo.read('a.txt'), null)
+  await button('Apply to my files').click()
+  await delivery('a', 'applied').waitFor()
+  assert.equal(repo.read('a.txt'), '41\n')
+})
+
+test('a landing that conflicts names the file, and its member resolves it', async () => {
+  const repo = repository({ 'title.txt': 'Weather\n' })
+  await askIn(repo, [coder('echo Rain > title.txt', { key: 'a' })], {
+    work(task, { step }) {
+      repo.write({ 'title.txt': 'Sun\n' })
+      return step ? 'Done.' : shell(task)
+    },
+    resolve: ({ step }) => (step ? 'Merged.' : shell('echo Rainbow > title.txt')),
+  })
+  await delivery('a', 'landed').waitFor()
+  assert.deepEqual(await steps(), ['plan done', 'work done', 'land done', 'resolve done', 'land done'])
+  const [first, second] = await words(bubbles('[data-step=land]'))
+  assert.match(first, /Not landed .*title\.txt: both changed the same lines$/)
+  assert.match(second, /^Landing Landed/)
 })
 
 test('nothing overflows sideways at phone width', async (t) => {

@@ -30,9 +30,9 @@ export function useViews(options = {}) {
   const rig = useCouncil(options)
   const views = {
     /** Opens a new session, in council mode unless it is `solo`. One that has `spoken` has the host's tabs. */
-    async open({ solo = false, spoken = true } = {}) {
+    async open({ solo = false, spoken = true, dir = workspace() } = {}) {
       const { host, model, page } = views
-      const session = await host.newSession(workspace())
+      const session = await host.newSession(dir)
       model.script = () => 'Hello.'
       if (spoken) await host.prompt(session, 'Hello')
       const body = { sessionId: session, mode: 'council' }

@@ -23,6 +23,11 @@ const COMPACT = new Intl.NumberFormat('en', { notation: 'compact', maximumFracti
 
 export const count = (n: number): string => COMPACT.format(n)
 
+export function bytes(n: number): string {
+  const power = Math.min(3, Math.floor(Math.log10(Math.max(1, n)) / 3))
+  return `${Number((n / 1000 ** power).toFixed(1))} ${['B', 'kB', 'MB', 'GB'][power]}`
+}
+
 export const dollars = (usd: number): string => `$${usd.toFixed(usd > 0 && usd < 0.1 ? 4 : 2)}`
 
 /** Tokens and cost, or nothing if no model was called. A `total` adds up only the costs that were reported. */

@@ -25,7 +25,7 @@ export interface ClientContext {
 /** What every slot inside a session receives. */
 export interface SessionProps {
   sessionId: string
-  useSession: Selector<{ subagent: object | null }>
+  useSession: Selector<{ subagent: object | null; blank: boolean; running: boolean }>
   useInput: Selector<{ phase: string }>
 }
 

@@ -16,6 +16,8 @@ import { Overlay } from './views/Overlay'
 import { ToolCard } from './views/ToolCard'
 import { TurnTail } from './views/TurnTail'
 import views from './views/views.css'
+import diff from './work/diff.css'
+import work from './work/work.css'
 
 export const inject = ['slots', 'locale']
 
@@ -50,7 +52,7 @@ function guarded<T>(start: () => T): T | undefined {
 
 function addStyles(): () => void {
   const style = document.createElement('style')
-  style.textContent = [theme, controls, fields, chat, map, group, views].join('\n')
+  style.textContent = [theme, controls, fields, chat, work, diff, map, group, views].join('\n')
   document.head.append(style)
   return () => style.remove()
 }

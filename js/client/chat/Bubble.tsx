@@ -1,19 +1,20 @@
-import { memo } from 'react'
-import type { ChatRecord } from '../../wire/ChatRecord'
+import { memo, useMemo } from 'react'
 import type { TaskView } from '../../wire/TaskView'
 import { useCell } from '../data/cell'
-import { isLive, stepName, verdictName, verdictStatus } from '../data/status'
+import { isLive, stepName, verdictStatus } from '../data/status'
 import type { LiveRecord } from '../data/transcript'
 import { count, dotted, moment, spend } from '../format'
-import { say, t } from '../i18n'
+import { t } from '../i18n'
 import { Avatar } from '../ui/Avatar'
 import { Badge } from '../ui/Badge'
 import { Elapsed } from '../ui/Elapsed'
-import { Notice } from '../ui/Notice'
+import { Changes } from '../work/Changes'
+import { servedFiles } from '../work/files'
 import { LongText } from './LongText'
 import { Markdown } from './Markdown'
 import { Media } from './Media'
 import { RecordBadge } from './RecordBadge'
+import { Remarks, recordAttributes } from './Remarks'
 import { Tools } from './Tools'
 
 /** One attempt: who, on what, what they said and did, and how it stands. */
@@ -22,16 +23,11 @@ export const Bubble = memo(function Bubble({ record: cell, task }: { record: Liv
   const { author, step, state, verdict, usage } = record
   const id = `${record.runId}:${record.attempt}`
   const live = isLive(record)
+  const { changes } = record.evidence
+  const served = useMemo(() => servedFiles(record), [record])
+  const spoke = record.text.trim() !== ''
   return (
-    <article
-      className="cc-message"
-      aria-label={dotted(author.name, stepName(step))}
-      data-council-record={id}
-      data-member={author.name}
-      data-step={step.type}
-      data-state={state.type}
-      data-verdict={verdict ? verdictName(verdict) : undefined}
-    >
+    <article className="cc-message" aria-label={dotted(author.name, stepName(step))} {...recordAttributes(record)}>
       <Avatar face={author} />
       <header>
         <b className="cc-clip">{author.name}</b>
@@ -47,12 +43,14 @@ export const Bubble = memo(function Bubble({ record: cell, task }: { record: Liv
           {task && <span className="cc-clip">{task.task}</span>}
         </div>
         <Tools id={id} tools={record.tools} live={live} />
-        {record.text.trim() !== '' && (
+        {spoke && changes && <p className="cc-muted cc-claim">{t('changes.claim')}</p>}
+        {spoke && (
           <LongText id={id} text={record.text} live={live}>
             {(text) => <Markdown text={text} streaming={live} />}
           </LongText>
         )}
-        <Media record={record} />
+        <Media record={record} listed={[...served.values()]} />
+        {changes && <Changes record={record} changes={changes} served={served} />}
         {verdict && (
           <div className="cc-verdict">
             <Badge status={verdictStatus(verdict)} />
@@ -76,16 +74,3 @@ export const Bubble = memo(function Bubble({ record: cell, task }: { record: Liv
     </article>
   )
 })
-
-function Remarks({ record: { state, notes, cut } }: { record: ChatRecord }) {
-  return (
-    <>
-      {[...new Set(notes.map(say))].map((note) => (
-        <Notice key={note}>{note}</Notice>
-      ))}
-      {cut && <Notice>{t('record.cut')}</Notice>}
-      {state.type === 'retrying' && <Notice tone="warn">{t('record.retrying', { reason: state.reason })}</Notice>}
-      {state.type === 'failed' && <Notice tone="bad">{say(state.error)}</Notice>}
-    </>
-  )
-}

@@ -13,7 +13,15 @@ import { useFollow } from './useFollow'
 /** Up to this many rows are all drawn, so that the browser's search and screen readers reach them. */
 const DRAWN_WHOLE = 60
 
-const HEIGHTS: Record<Row['type'], number> = { heading: 48, request: 60, notes: 48, map: 280, record: 150, outcome: 70 }
+const HEIGHTS: Record<Row['type'], number> = {
+  heading: 48,
+  request: 60,
+  notes: 48,
+  map: 280,
+  record: 150,
+  step: 40,
+  outcome: 70,
+}
 
 const drawn = (range: Range) =>
   range.count <= DRAWN_WHOLE ? [...Array(range.count).keys()] : defaultRangeExtractor(range)

@@ -9,6 +9,9 @@ import { Badge } from '../ui/Badge'
 import { Elapsed } from '../ui/Elapsed'
 import { Fold } from '../ui/Fold'
 import { Notice } from '../ui/Notice'
+import { Deliveries } from '../work/Deliveries'
+import { UndoButton } from '../work/Delivery'
+import { PluginStep } from '../work/PluginStep'
 import { Bubble } from './Bubble'
 import { LongText } from './LongText'
 import { type Row, roundFold } from './rows'
@@ -38,6 +41,8 @@ export function ChatRow({ row }: { row: Row }) {
       return <MapCard round={round} />
     case 'record':
       return <Bubble record={row.record} task={row.task} />
+    case 'step':
+      return <PluginStep record={row.record} task={row.task} />
     case 'outcome':
       return <Outcome round={round} />
   }
@@ -70,9 +75,11 @@ function Outcome({ round }: { round: Round }) {
             <span key={fact}>{fact}</span>
           ))}
         </span>
+        <UndoButton round={round} />
         {tasks.length > 0 && <MapButton round={round} />}
       </div>
       {new Set(tasks.map((task) => taskStatus(task, round).label)).size > 1 && <Tally round={round} />}
+      {tasks.length > 0 && <Deliveries round={round} />}
       {run.status === 'interrupted' && <p className="cc-muted">{t('round.interrupted')}</p>}
     </div>
   )

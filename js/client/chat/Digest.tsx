@@ -1,5 +1,5 @@
 import { useFold } from '../data/folds'
-import { runStatus } from '../data/status'
+import { isPlugin, runStatus } from '../data/status'
 import type { Round } from '../data/transcript'
 import { openTab } from '../host'
 import { t } from '../i18n'
@@ -20,7 +20,8 @@ const MOST_FACES = 5
 export function Digest({ round, place }: { round: Round; place: 'card' | 'tail' }) {
   const { run } = round
   const fold = useFold(`${place}:${run.runId}`)
-  const authors = new Map(round.records.map((record) => [record.get().author.id, record.get().author]))
+  const speakers = round.records.map((record) => record.get().author).filter((author) => !isPlugin(author))
+  const authors = new Map(speakers.map((author) => [author.id, author]))
   const rows = rowsOf(round).filter((row) => row.type !== 'request')
   return (
     <section className="cc-digest" data-council-digest={place}>
@@ -32,7 +33,7 @@ export function Digest({ round, place }: { round: Round; place: 'card' | 'tail' 
         </span>
         <b>{t(`digest.${place}`)}</b>
         <span className="cc-facts cc-grow">
-          <span>{t('digest.messages', { n: round.records.length })}</span>
+          <span>{t('digest.messages', { n: speakers.length })}</span>
           <Elapsed from={run.startedAt} to={run.endedAt} live={run.status === 'running'} />
         </span>
         <Badge status={runStatus(run)} />

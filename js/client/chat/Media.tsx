@@ -1,6 +1,6 @@
 import { useState } from 'react'
 import type { ChatRecord } from '../../wire/ChatRecord'
-import { API, url } from '../data/api'
+import { API, fileUrl } from '../data/api'
 import { baseName } from '../format'
 import { t } from '../i18n'
 import { Button } from '../ui/Button'
@@ -38,7 +38,7 @@ export function Picture({ source, name }: Source) {
 }
 
 /** What the browser cannot play is left to the download beside it. */
-function Preview({ source, name }: Source) {
+export function Preview({ source, name }: Source) {
   const [broken, onError] = useBroken(source)
   if (IMAGE.test(name)) return <Picture source={source} name={name} />
   const Player = AUDIO.test(name) ? 'audio' : VIDEO.test(name) ? 'video' : null
@@ -57,27 +57,33 @@ function Generated({ source }: { source: string }) {
   )
 }
 
-export function Media({ record: { runId, image, files } }: { record: ChatRecord }) {
+/** Previews of what a member made, and downloads for the files that are not `listed` elsewhere in its bubble. */
+export function Media({ record, listed }: { record: ChatRecord; listed: string[] }) {
+  const { image } = record
   const [all, setAll] = useState(false)
+  const hasPreview = (path: string) => AUDIO.test(path) || VIDEO.test(path) || (IMAGE.test(path) && !image)
+  const files = record.files.filter((path) => hasPreview(path) || !listed.includes(path))
   if (!image && files.length === 0) return null
   const shown = (all ? files : files.slice(0, FIRST_FILES)).map((path) => ({
     path,
     name: baseName(path),
-    source: url('/file', { runId, path }),
+    source: fileUrl(record, path),
   }))
   return (
     <>
       <div className="cc-previews">
         {image && <Generated source={image} />}
-        {shown.map(({ path, ...file }) => !(image && IMAGE.test(path)) && <Preview key={path} {...file} />)}
+        {shown.map(({ path, ...file }) => hasPreview(path) && <Preview key={path} {...file} />)}
       </div>
       <div className="cc-files">
-        {shown.map(({ path, name, source }) => (
-          <a key={path} className="cc-file" href={source} download={name} title={path}>
-            <Icon name="download" />
-            <span className="cc-clip">{name}</span>
-          </a>
-        ))}
+        {shown
+          .filter(({ path }) => !listed.includes(path))
+          .map(({ path, name, source }) => (
+            <a key={path} className="cc-file" href={source} download={name} title={path}>
+              <Icon name="download" />
+              <span className="cc-clip">{name}</span>
+            </a>
+          ))}
         {shown.length < files.length && (
           <Button look="quiet" onClick={() => setAll(true)}>
             {t('media.more', { n: files.length - shown.length })}

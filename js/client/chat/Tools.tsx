@@ -16,6 +16,11 @@ const LOOKS: Record<ToolState | 'unfinished', Omit<Status, 'label'>> = {
   unfinished: { tone: 'idle', icon: 'stop' },
 }
 
+export function toolStatus(tool: ToolUse, live: boolean): Status {
+  const state = tool.state === 'running' && !live ? 'unfinished' : tool.state
+  return { ...LOOKS[state], label: t(`tools.${state}`) }
+}
+
 /** A member's tool calls. Folded, they still show the call in hand and any that went wrong. */
 export const Tools = memo(function Tools({ id, tools, live }: { id: string; tools: ToolUse[]; live: boolean }) {
   const fold = useFold(`tools:${id}`)
@@ -34,11 +39,11 @@ export const Tools = memo(function Tools({ id, tools, live }: { id: string; tool
       {shown.length > 0 && (
         <ol>
           {shown.map((tool) => {
-            const state = tool.state === 'running' && !live ? 'unfinished' : tool.state
+            const { tone, icon, label } = toolStatus(tool, live)
             return (
               <li key={tool.id}>
-                <span data-tone={LOOKS[state].tone} role="img" aria-label={t(`tools.${state}`)}>
-                  <Icon name={LOOKS[state].icon} />
+                <span data-tone={tone} role="img" aria-label={label}>
+                  <Icon name={icon} />
                 </span>
                 <b>{tool.name}</b>
                 <code className={fold.open ? undefined : 'cc-clip'}>{tool.detail}</code>

@@ -1,11 +1,12 @@
 import type { TaskView } from '../../wire/TaskView'
+import { isPlugin } from '../data/status'
 import type { LiveRecord, Round } from '../data/transcript'
 
 /** One line of the chat's flat list. */
 export type Row = { key: string; round: Round } & (
   | { type: 'heading'; open: boolean }
   | { type: 'request' | 'notes' | 'map' | 'outcome' }
-  | { type: 'record'; record: LiveRecord; task: TaskView | undefined }
+  | { type: 'record' | 'step'; record: LiveRecord; task: TaskView | undefined }
 )
 
 const cache = new WeakMap<Round, Row[]>()
@@ -24,9 +25,10 @@ function build(round: Round): Row[] {
     present ? [{ type, round, key: `${run.runId}:${type}` }] : []
   const records = (planning: boolean): Row[] =>
     round.records.flatMap((record) => {
-      const { attempt, step, task } = record.get()
+      const { attempt, author, step, task } = record.get()
       if ((step.type === 'plan') !== planning) return []
-      return { type: 'record', round, record, task: tasks.get(task ?? -1), key: `${run.runId}:${attempt}` }
+      const type = isPlugin(author) ? 'step' : 'record'
+      return { type, round, record, task: tasks.get(task ?? -1), key: `${run.runId}:${attempt}` }
     })
   return [
     ...part('request', run.request.trim() !== ''),

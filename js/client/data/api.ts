@@ -1,9 +1,10 @@
+import type { ChatRecord } from '../../wire/ChatRecord'
 import type { ErrorReply } from '../../wire/ErrorReply'
 import { lang, t } from '../i18n'
 
 export const API = '/council/api'
 
-type Query = Record<string, string | number | undefined>
+export type Query = Record<string, string | number | undefined>
 
 export function url(path: string, query: Query = {}): string {
   const pairs = Object.entries(query).flatMap(([name, value]) => (value === undefined ? [] : [[name, String(value)]]))
@@ -11,6 +12,9 @@ export function url(path: string, query: Query = {}): string {
 }
 
 export const imageUrl = (name: string): string => url(`/image/${encodeURIComponent(name)}`)
+
+/** One of `record.files`. In git it is served as that attempt left it. */
+export const fileUrl = ({ runId, attempt }: ChatRecord, path: string): string => url('/file', { runId, attempt, path })
 
 export const get = <Reply>(path: string, query?: Query): Promise<Reply> => send(url(path, query), {})
 

@@ -1,6 +1,6 @@
 import { useCallback, useEffect, useState } from 'react'
 import { messageOf } from '../format'
-import { get } from './api'
+import { get, type Query } from './api'
 import { Cell, useCell } from './cell'
 
 export interface Action {
@@ -37,10 +37,10 @@ export class Resource<T> {
   /** A `lasting` reply is read once for the life of the page. */
   constructor(
     private readonly path: string,
-    private readonly lasting = false,
+    private readonly options: { lasting?: boolean; query?: Query } = {},
   ) {}
 
-  async load(query?: Record<string, number>): Promise<void> {
+  async load(query = this.options.query): Promise<void> {
     const { value } = this.cell.get()
     this.cell.set({ value, loading: true })
     try {
@@ -51,7 +51,7 @@ export class Resource<T> {
   }
 
   watch(): () => void {
-    if (this.#viewers++ === 0 && !(this.lasting && this.cell.get().value)) void this.load()
+    if (this.#viewers++ === 0 && !(this.options.lasting && this.cell.get().value)) void this.load()
     return () => this.#viewers--
   }
 }

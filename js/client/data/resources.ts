@@ -7,7 +7,7 @@ import { Resource } from './requests'
 
 type BalanceReply = { deepseek: { wallets: Wallet[]; threshold: number } | null; reason?: string }
 
-export const avatars = new Resource<{ files: string[] }>('/avatars', true)
+export const avatars = new Resource<{ files: string[] }>('/avatars', { lasting: true })
 export const balance = new Resource<BalanceReply>('/balance')
 export const catalog = new Resource<Catalog>('/models')
 export const missingPrograms = new Resource<MissingReply>('/roles/missing')

@@ -1,13 +1,15 @@
 import { createContext, useContext } from 'react'
 import type { Batch } from '../../wire/Batch'
 import type { Mode } from '../../wire/Mode'
+import type { RunId } from '../../wire/RunId'
+import type { RunView } from '../../wire/RunView'
 import type { StateReply } from '../../wire/StateReply'
 import { messageOf } from '../format'
 import { get, post } from './api'
 import { Cell, usePart } from './cell'
 import { setServerTime } from './clock'
 import { Stream } from './stream'
-import { Transcript } from './transcript'
+import { type Round, Transcript } from './transcript'
 
 /** What all the views of one host session share: its state, its runs and the one stream that feeds them. */
 export class Session {
@@ -65,6 +67,13 @@ export class Session {
     return this.write('/sessions/mode', { sessionId: this.id, mode })
   }
 
+  /** Posts to a route that changes an ended run. A solo session has no stream to hear the result on, so it asks. */
+  async amend({ runId, number }: RunView, path: string, body: object = {}): Promise<void> {
+    await post(path, { runId, ...body })
+    if (this.mode === 'council') return
+    this.transcript.apply({ ...(await get<Batch>('/chat', { sessionId: this.id, before: number + 1 })), reset: false })
+  }
+
   /** Loads the page before the oldest run that is known, or else the newest page. */
   loadHistory(): Promise<void> {
     const before = this.transcript.rounds.get()?.[0]?.run.number
@@ -114,5 +123,8 @@ export function useSession(): Session {
   if (!session) throw new Error('a council view is outside its session')
   return session
 }
+
+export const useRound = (runId: RunId | undefined): Round | undefined =>
+  usePart(useSession().transcript.rounds, (all) => all?.find(({ run }) => run.runId === runId))
 
 export const useMode = (): Mode | undefined => usePart(useSession().state, (state) => state?.session?.mode)

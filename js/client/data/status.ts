@@ -1,6 +1,7 @@
 // How the core's states are worded and coloured, the same way in every view.
 
 import type { Acceptance } from '../../wire/Acceptance'
+import type { Author } from '../../wire/Author'
 import type { ChatRecord } from '../../wire/ChatRecord'
 import type { RunView } from '../../wire/RunView'
 import type { Step } from '../../wire/Step'
@@ -42,12 +43,31 @@ export function stepName(step: Step): string {
 }
 
 const doing = (step: Step): Status => ({
-  tone: step.type === 'review' ? 'review' : 'active',
+  tone: step.type === 'review' || step.type === 'check' ? 'review' : 'active',
   icon: 'spinner',
   label: t(`doing.${step.type === 'review' ? step.gate : step.type}`),
 })
 
 export const isLive = ({ state }: ChatRecord): boolean => ['queued', 'running', 'retrying'].includes(state.type)
+
+export const isPlugin = ({ kind }: Pick<Author, 'kind'>): boolean => kind === 'plugin'
+
+export const nameOf = (author: Author): string => (isPlugin(author) ? t('plugin.name') : author.name)
+
+const failedChecks = ({ evidence }: ChatRecord) => evidence.checks.filter(({ ok }) => !ok).length
+
+/** Whether a landing met other work that it does not fit with. */
+export const isSentBack = (record: ChatRecord): boolean =>
+  record.step.type === 'land' && record.evidence.conflicts.length + failedChecks(record) > 0
+
+function finished(record: ChatRecord): Status {
+  if (record.verdict) return verdictStatus(record.verdict)
+  if (isSentBack(record)) return { tone: 'warn', icon: 'undo', label: t('land.sentBack') }
+  if (record.step.type === 'land') return { tone: 'good', icon: 'check', label: t('land.done') }
+  if (record.step.type !== 'check') return { tone: 'active', icon: 'check', label: t('state.done') }
+  const n = failedChecks(record)
+  return n > 0 ? { ...ENDINGS.rejected, label: t('check.failed', { n }) } : { ...ENDINGS.passed, label: t('check.ok') }
+}
 
 export const verdictName = ({ ok }: Verdict) => (ok === null ? 'unverified' : ok ? 'pass' : 'fail')
 
@@ -61,7 +81,7 @@ export function verdictStatus(verdict: Verdict): Status {
 export function recordStatus(record: ChatRecord, now?: number): Status {
   switch (record.state.type) {
     case 'queued':
-      return queued()
+      return record.step.type === 'land' ? { ...queued(), label: t('land.queued') } : queued()
     case 'running': {
       const silence = (now ?? 0) - record.activeAt
       if (silence < SILENT_AFTER_MS) return doing(record.step)
@@ -70,7 +90,7 @@ export function recordStatus(record: ChatRecord, now?: number): Status {
     case 'retrying':
       return { tone: 'warn', icon: 'refresh', label: t('state.retrying') }
     case 'done':
-      return record.verdict ? verdictStatus(record.verdict) : { tone: 'active', icon: 'check', label: t('state.done') }
+      return finished(record)
     case 'failed':
       return failed()
     case 'stopped':
@@ -96,6 +116,9 @@ export function taskStatus({ id, stage, member }: TaskView, { tried }: Round): S
       return interrupted()
   }
 }
+
+export const isAccepted = ({ stage }: TaskView): boolean =>
+  stage.type === 'ended' && ENDINGS[stage.acceptance].tone === 'good'
 
 export const isOpen = ({ stage }: TaskView): boolean => stage.type !== 'ended' && stage.type !== 'interrupted'
 

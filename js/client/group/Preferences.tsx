@@ -1,6 +1,7 @@
 import { t } from '../i18n'
 import { Card } from '../ui/Card'
-import { SwitchField } from '../ui/fields'
+import { SelectField, SwitchField } from '../ui/fields'
+import { Notice } from '../ui/Notice'
 import { NumberSetting, SwitchSetting, TextSetting, useConfigure } from './config'
 import type { Council } from './council'
 
@@ -26,6 +27,19 @@ export function Preferences({ council: { config } }: { council: Council }) {
           save={(on) => configure({ authoritativeReviewer: on ? 'commander' : 'any' })}
         />
         <SwitchSetting name="failOnRejectedAcceptance" config={config} />
+      </Card>
+      <Card title={t('settings.verify')} hint={t('settings.verify.hint')}>
+        <div className="cc-fields">
+          <SelectField
+            label={t('setting.isolation')}
+            hint={t(`setting.isolation.${config.isolation}.hint`)}
+            choices={(['worktree', 'shared'] as const).map((value) => [value, t(`setting.isolation.${value}`)])}
+            value={config.isolation}
+            save={(isolation) => configure({ isolation })}
+          />
+          <NumberSetting name="checkTimeoutMinutes" config={config} />
+        </div>
+        <Notice>{t('settings.project')}</Notice>
       </Card>
       <Card title={t('settings.limits')} hint={t('settings.blank')}>
         <div className="cc-fields">

@@ -1,7 +1,7 @@
 import { useState } from 'react'
 import type { RunId } from '../../wire/RunId'
-import { Cell, useCell, usePart } from '../data/cell'
-import { useSession } from '../data/session'
+import { Cell, useCell } from '../data/cell'
+import { useRound, useSession } from '../data/session'
 import type { Round } from '../data/transcript'
 import { dotted } from '../format'
 import { t } from '../i18n'
@@ -38,7 +38,7 @@ export function MapButton({ round }: { round: Round }) {
 
 export function MapDialog() {
   const shown = useCell(enlarged)
-  const round = usePart(useSession().transcript.rounds, (all) => all?.find(({ run }) => run.runId === shown?.runId))
+  const round = useRound(shown?.runId)
   if (!shown || !round) return null
   const title = dotted(t('round.number', { n: round.run.number }), round.run.request)
   return (

@@ -1,10 +1,11 @@
 import type { TaskView } from '../../wire/TaskView'
 import { RecordBadge } from '../chat/RecordBadge'
-import { isOpen, stepName } from '../data/status'
+import { isOpen, nameOf, stepName } from '../data/status'
 import { say, t } from '../i18n'
 import { Avatar } from '../ui/Avatar'
 import { Button } from '../ui/Button'
 import { Notice } from '../ui/Notice'
+import { TaskWork } from '../work/Delivery'
 import type { Picking } from './picking'
 import { StopButton } from './StopButton'
 import { TaskBadge } from './TaskBadge'
@@ -20,6 +21,7 @@ export function TaskDetail({ round, task, onPick }: Omit<Picking, 'picked'> & { 
         <span className="cc-tag cc-clip">{task.key}</span>
         <TaskBadge round={round} task={task} />
         <span className="cc-grow" />
+        <TaskWork round={round} task={task} />
         {isOpen(task) && (
           <StopButton runId={task.runId} only={{ task: task.id }}>
             {t('stop.task')}
@@ -45,7 +47,7 @@ export function TaskDetail({ round, task, onPick }: Omit<Picking, 'picked'> & { 
             id === task.id && (
               <li key={attempt}>
                 <b>{stepName(step)}</b>
-                <span>{author.name}</span>
+                <span>{nameOf(author)}</span>
                 <RecordBadge record={cell} plain />
                 <span className="cc-muted cc-clip" title={verdict?.reason}>
                   {verdict?.reason}

@@ -1,7 +1,7 @@
 import { useRef, useState } from 'react'
 import type { TaskView } from '../../wire/TaskView'
 import { useNow } from '../data/clock'
-import { isLive, recordStatus, stepName } from '../data/status'
+import { isLive, isPlugin, nameOf, recordStatus, stepName } from '../data/status'
 import { dotted, took } from '../format'
 import { Avatar } from '../ui/Avatar'
 import { rove, useWidth } from '../ui/hooks'
@@ -49,7 +49,7 @@ export function Timeline({ round: { run, records, tasks }, picked, onPick, zoom 
           <div key={author.id} className="cc-lane">
             <div className="cc-lane-name" style={{ width: PX.names }}>
               <Avatar face={author} small />
-              <span className="cc-clip">{author.name}</span>
+              <span className="cc-clip">{nameOf(author)}</span>
             </div>
             <div className="cc-tracks" style={{ height: tracks.length * PX.track }}>
               {spans.map((span) => (
@@ -83,10 +83,10 @@ interface BarProps extends Omit<Picking, 'round'> {
 function Bar({ span: { record, from, to, track }, task, x, picked, onPick, tabStop, onFocus }: BarProps) {
   const status = recordStatus(record)
   const step = stepName(record.step)
-  const name = dotted(record.author.name, step, status.label, took(to - from), task?.task)
+  const name = dotted(nameOf(record.author), step, status.label, took(to - from), task?.task)
   const size = Math.max(3, x(to - from) - 1)
   // A tick on work that has merely ended would read as a verdict.
-  const marked = record.state.type !== 'done' || record.verdict !== null
+  const marked = record.state.type !== 'done' || record.verdict !== null || isPlugin(record.author)
   const subject = size > 120 ? task?.task : task?.key
   return (
     <button

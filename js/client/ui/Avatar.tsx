@@ -2,6 +2,7 @@ import type { CSSProperties } from 'react'
 import { imageUrl } from '../data/api'
 import { useResource } from '../data/requests'
 import { avatars } from '../data/resources'
+import { isPlugin } from '../data/status'
 import { useBroken } from './hooks'
 import { Icon } from './Icon'
 
@@ -33,7 +34,11 @@ export function Avatar({ face, small = false }: { face: Face; small?: boolean })
   const kind = KINDS.find((name) => name === face.kind)
   return (
     <span className="cc-avatar" data-small={small} style={tint(face)} aria-hidden="true">
-      {file && !broken ? (
+      {isPlugin(face) ? (
+        <span className="cc-plugin">
+          <Icon name="shield" />
+        </span>
+      ) : file && !broken ? (
         <img src={imageUrl(file)} alt="" draggable={false} onError={onError} />
       ) : (
         <span className="cc-initial" data-initial={[...face.name.trim()][0]?.toUpperCase()} />

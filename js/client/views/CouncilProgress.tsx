@@ -2,7 +2,7 @@ import { RecordBadge } from '../chat/RecordBadge'
 import { useCell, usePart } from '../data/cell'
 import { useFold } from '../data/folds'
 import { useSession } from '../data/session'
-import { isLive, isOpen } from '../data/status'
+import { isLive, isOpen, isPlugin, nameOf, runStatus } from '../data/status'
 import type { LiveRecord, Round } from '../data/transcript'
 import { openTab, type SessionProps } from '../host'
 import { t } from '../i18n'
@@ -17,19 +17,53 @@ import { Icon } from '../ui/Icon'
 import { panel } from './panel'
 import { useSelfStart } from './useSelfStart'
 
-/** A strip above the composer for each run that is going. */
+/**
+ * A strip above the composer for each run that is going. `/council` starts no turn, so the session may still be blank
+ * and have no tabs. There the last run keeps a strip, as the way to its result.
+ */
 export function CouncilProgress(props: SessionProps) {
   // This is the one view that stays mounted while a blank session gets its first message.
   useSelfStart(props)
-  const rounds = useCell(useSession().transcript.rounds) ?? []
-  return rounds.map((round) => round.run.status === 'running' && <Strip key={round.run.runId} round={round} />)
+  const blank = props.useSession((session) => session.blank && !session.running)
+  const last = useCell(useSession().transcript.rounds)?.at(-1)
+  return (
+    <>
+      <Strips />
+      {blank && last && last.run.status !== 'running' && <Ended round={last} />}
+    </>
+  )
 }
 
-function Strip({ round }: { round: Round }) {
-  const { run, tasks } = round
+export function Strips({ inChat = false }: { inChat?: boolean }) {
+  const rounds = useCell(useSession().transcript.rounds) ?? []
+  return rounds.map(
+    (round) => round.run.status === 'running' && <Strip key={round.run.runId} round={round} inChat={inChat} />,
+  )
+}
+
+function useOpenChat() {
   const session = useSession()
-  const lost = useCell(session.stream.lost)
-  const openChat = () => openTab(t('tab.chat')) || panel.set({ sessionId: session.id, shows: 'chat' })
+  return () => openTab(t('tab.chat')) || panel.set({ sessionId: session.id, shows: 'chat' })
+}
+
+function Ended({ round: { run } }: { round: Round }) {
+  return (
+    <section className="cc-progress" aria-label={t('progress.title')} data-council-ended>
+      <div className="cc-line">
+        <Badge status={runStatus(run)} />
+        <span className="cc-clip cc-grow">{run.request}</span>
+        <Button icon="chat" onClick={useOpenChat()}>
+          {t('digest.open')}
+        </Button>
+      </div>
+    </section>
+  )
+}
+
+function Strip({ round, inChat }: { round: Round; inChat: boolean }) {
+  const { run, tasks } = round
+  const lost = useCell(useSession().stream.lost)
+  const openChat = useOpenChat()
   const fold = useFold('progress', true)
   const done = tasks.filter((task) => !isOpen(task)).length
   const waiting = tasks.filter(({ stage }) => stage.type === 'queued' || stage.type === 'blocked').length
@@ -48,7 +82,7 @@ function Strip({ round }: { round: Round }) {
           {waiting > 0 && <span>{t('progress.waiting', { n: waiting })}</span>}
           <Elapsed from={run.startedAt} to={null} live />
         </span>
-        <Button look="quiet" icon="chat" label={t('digest.open')} onClick={openChat} />
+        {!inChat && <Button look="quiet" icon="chat" label={t('digest.open')} onClick={openChat} />}
         {tasks.length > 0 && <MapButton round={round} />}
         <StopButton look="danger" runId={run.runId}>
           {t('stop.run')}
@@ -69,11 +103,13 @@ function Strip({ round }: { round: Round }) {
 function Worker({ round, record }: { round: Round; record: LiveRecord }) {
   const { author, runId, task, startedAt } = record.get()
   const reason = usePart(record, ({ state }) => (state.type === 'retrying' ? state.reason : undefined))
-  const subject = reason ?? round.tasks.find(({ id }) => id === task)?.task
+  const ours = isPlugin(author)
+  const command = usePart(record, ({ tools }) => (ours ? tools.at(-1)?.detail : undefined))
+  const subject = reason ?? command ?? round.tasks.find(({ id }) => id === task)?.task
   return (
     <li>
       <Avatar face={author} small />
-      <b className="cc-clip">{author.name}</b>
+      <b className="cc-clip">{nameOf(author)}</b>
       <RecordBadge record={record} plain />
       <span className="cc-muted cc-clip cc-grow" title={subject}>
         {subject}
@@ -84,9 +120,9 @@ function Worker({ round, record }: { round: Round; record: LiveRecord }) {
       <StopButton
         look="quiet"
         icon="cross"
-        label={t('stop.member', { name: author.name })}
+        label={ours ? t('stop.task') : t('stop.member', { name: author.name })}
         runId={runId}
-        only={{ member: author.id }}
+        only={ours && task !== null ? { task } : { member: author.id }}
       />
     </li>
   )

@@ -2,7 +2,10 @@ import { useCell } from '../data/cell'
 import { t } from '../i18n'
 import { enlarged, MapDialog } from '../map/MapCard'
 import { Dialog } from '../ui/Dialog'
+import { DiffDialog } from '../work/DiffDialog'
+import { openedDiff } from '../work/opened'
 import { CouncilChatView } from './CouncilChatView'
+import { Strips } from './CouncilProgress'
 import { CouncilView } from './CouncilView'
 import { Frame } from './frame'
 import { panel } from './panel'
@@ -18,18 +21,21 @@ const RosterPanel = () => (
 const ChatPanel = () => (
   <Dialog title={t('tab.chat')} shape="drawer" onClose={close}>
     <CouncilChatView />
+    <Strips inChat />
   </Dialog>
 )
 
 /** What floats above the page. Its slot belongs to no session, so whoever opens something names one. */
 export function Overlay() {
   const open = useCell(panel)
-  const sessionId = (useCell(enlarged) ?? open)?.sessionId
+  const diff = useCell(openedDiff)
+  const sessionId = (useCell(enlarged) ?? diff ?? open)?.sessionId
   if (!sessionId) return null
   return (
     <Frame sessionId={sessionId}>
       {open && (open.shows === 'roster' ? <RosterPanel /> : <ChatPanel />)}
       <MapDialog />
+      <DiffDialog />
     </Frame>
   )
 }
