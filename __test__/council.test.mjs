@@ -4,23 +4,24 @@ import assert from 'node:assert/strict'
 import { readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
-import { CHINESE, DEMO_ROLES, demoScript, setUpDemo } from './model/demo.mjs'
+import { CHINESE, DEMO_ROLES, demoScript, STARTING_FILES, setUpDemo } from './model/demo.mjs'
 import { pass, stepOf, steps, useCouncil } from './support/council.mjs'
-import { call, headless, KEYS, openPage, structured, until, weatherIcon, workspace, write } from './support/index.mjs'
+import { call, headless, KEYS, openPage, structured, until, weatherIcon, write } from './support/index.mjs'
+import { repository } from './support/repository.mjs'
 
 const REQUEST = '做一个五日天气预报网页，要有图标'
 const rig = useCouncil()
 
-function assertSite(dir) {
+function assertSite(dir, hidden = []) {
   const read = (name) => readFileSync(join(dir, name))
-  assert.deepEqual(readdirSync(dir).sort(), ['forecast.js', 'icon.png', 'index.html', 'style.css'])
+  assert.deepEqual(readdirSync(dir).sort(), [...hidden, 'forecast.js', 'icon.png', 'index.html', 'style.css'])
   assert.match(String(read('style.css')), /@media/, 'the rework reached the file')
   assert.deepEqual(read('icon.png'), Buffer.from(weatherIcon()))
 }
 
 test('a request is planned, worked by four kinds of member, rejected once, reworked and shown in order', async (t) => {
   const { host, model } = rig
-  const dir = workspace()
+  const { dir, status } = repository(STARTING_FILES)
   const session = await host.newSession(dir)
   const { page, errors, send, close } = await openPage(host, { session, locale: 'zh-CN' })
   t.after(close)
@@ -55,20 +56,22 @@ test('a request is planned, worked by four kinds of member, rejected once, rewor
     { timeoutMs: 90_000 },
   )
   assert.match(receipt.text, /^## 拆解\n[\s\S]*4 个任务中 4 个通过审核/)
-  assertSite(dir)
+  assertSite(dir, ['.dsh', '.git'])
+  assert.deepEqual(status(), [' M index.html', '?? forecast.js', '?? icon.png', '?? style.css'])
 
   const { records, tasks } = await host.get(`/chat?sessionId=${session}`)
   const story = (key) => records.filter(({ task }) => tasks[task].key === key)
   const told = (key) =>
     story(key).map(({ author, step, verdict }) => [author.name, step.type, verdict?.ok].join(' ').trim())
   const reviews = ['审校 review true', '指挥 review true']
+  const [check, land] = ['dsh-council check', 'dsh-council land']
   const { icon, data, style, page: site } = DEMO_ROLES
   assert.deepEqual(['plan', 'icon', 'data', 'style', 'page'].map(told), [
     ['指挥 plan'],
     [`${icon.name} work`, ...reviews],
-    [`${data.name} work`, ...reviews],
-    [`${style.name} work`, '审校 review false', `${style.name} rework`, ...reviews],
-    [`${site.name} work`, ...reviews],
+    [`${data.name} work`, check, ...reviews, land],
+    [`${style.name} work`, '审校 review false', `${style.name} rework`, ...reviews, land],
+    [`${site.name} work`, check, ...reviews, land],
   ])
   const inputs = ['icon', 'data', 'style'].flatMap(story)
   assert.ok(
@@ -87,6 +90,10 @@ test('a request is planned, worked by four kinds of member, rejected once, rewor
   const keys = Object.fromEntries(model.requests.map(({ via, key }) => [via, key]))
   assert.deepEqual(keys, { host: KEYS.host, codex: KEYS.codex, claude: KEYS.claude, image: KEYS.image })
 
+  await until(() => chat.evaluate((box) => box.scrollHeight - box.clientHeight - box.scrollTop < 2), {
+    what: 'the chat to have followed its end',
+    timeoutMs: 5000,
+  })
   // The list is virtual, so give it the height to show every bubble.
   await page.setViewportSize({ width: 1280, height: 6000 })
   const expected = records.map(

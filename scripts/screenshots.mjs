@@ -3,11 +3,11 @@
 //   node scripts/screenshots.mjs         the README's pictures, into docs/images
 //   node scripts/screenshots.mjs DIR     also every other view, in both themes and at phone width, into DIR
 
-import { mkdirSync } from 'node:fs'
 import { join } from 'node:path'
-import { CHINESE, DEMO_ROLES, demoScript, ENGLISH, setUpDemo } from '../__test__/model/demo.mjs'
+import { CHINESE, DEMO_ROLES, demoScript, ENGLISH, STARTING_FILES, setUpDemo } from '../__test__/model/demo.mjs'
 import { part, stepOf } from '../__test__/support/council.mjs'
-import { openPage, scratch, startHost, startModel } from '../__test__/support/index.mjs'
+import { openPage, scratch, startHost, startModel, writeFiles } from '../__test__/support/index.mjs'
+import { initRepository } from '../__test__/support/scratch.mjs'
 import en from '../locale/en.json' with { type: 'json' }
 import zh from '../locale/zh.json' with { type: 'json' }
 import { root } from './lib/project.mjs'
@@ -35,7 +35,8 @@ const LANGUAGES = {
 
 async function openDemo(host, lang) {
   const directory = join(scratch('demo'), 'weather')
-  mkdirSync(directory)
+  writeFiles(directory, STARTING_FILES)
+  initRepository(directory)
   const session = await host.newSession(directory)
   const headers = { 'accept-language': lang }
   await host.api('POST', '/sessions/mode', { sessionId: session, mode: 'council' }, { headers })
@@ -102,7 +103,17 @@ async function tour({ page, send }, lang, release) {
   release()
 
   await page.locator('[data-council-outcome]').waitFor()
+  await publish('landed')
   await review('ended')
+  await press('work.view')
+  await page.locator('[data-council-diff] nav').getByText('index.html').click()
+  await page.locator('.diff-code').first().waitFor()
+  await publish('diff')
+  await review('diff')
+  await page.keyboard.press('Escape')
+  await press('undo.action')
+  await review('undo')
+  await press('action.cancel')
   await press('map.timeline')
   await review('timeline')
   await page.keyboard.press('Escape')

@@ -4,14 +4,14 @@
 
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { delimiter, join } from 'node:path'
-import { demoScript, setUpDemo } from '../__test__/model/demo.mjs'
+import { demoScript, STARTING_FILES, setUpDemo } from '../__test__/model/demo.mjs'
 import { startModel } from '../__test__/model/index.mjs'
 import { connect } from '../__test__/support/client.mjs'
 import { scriptedSettings } from '../__test__/support/host.mjs'
 import { launchWeb } from '../__test__/support/launch.mjs'
 import { writeOverlay } from '../__test__/support/overlay.mjs'
 import { contentHash, managePlugin, pack } from '../__test__/support/package.mjs'
-import { initRepository } from '../__test__/support/scratch.mjs'
+import { initRepository, writeFiles } from '../__test__/support/scratch.mjs'
 import { cleanEnvironment, toolchain } from '../__test__/support/toolchain.mjs'
 import { installHost } from './lib/install.mjs'
 import { manifest, quit, root, run } from './lib/project.mjs'
@@ -64,13 +64,17 @@ async function serveDemo() {
   const { env, config } = scriptedSettings(model)
   const host = await serve(home, env, [{ id: 'council', config: { ...config, defaultMode: 'council' } }])
   const workspace = join(home, 'weather')
-  if (!existsSync(workspace)) initRepository(workspace)
+  if (!existsSync(workspace)) {
+    writeFiles(workspace, STARTING_FILES)
+    initRepository(workspace)
+  }
   const client = await connect(host.url)
   await setUpDemo(client, await client.newSession(workspace))
   const advice = `DEEPSEEK_API_KEY is not set, so the model is scripted: whatever you ask, the council builds a small weather page.
 The host, the Codex and Claude Code CLIs, their sandboxes and the files are real. Nothing is sent to a model service.
 Type any request, in English or Chinese, then open the Group chat (群聊) tab.
-The files appear in ${workspace}`
+Accepted work lands as uncommitted edits in the git repository ${workspace}
+Undo, at the round's end, takes it back, so that the demo can be played again from the start.`
   return { host, advice }
 }
 

@@ -4,13 +4,14 @@
 //   data (codex) ──┼── page (deepseek)
 //   style (claude) ┘   style is rejected once, and reworked
 //
-// Only the words are scripted. Each verdict on a file follows from a command that the reviewer really runs.
+// Only the words are scripted. Each verdict on a file follows from a command that the reviewer really runs. For the
+// data and the page, the plan proposes that command as a check too. The style's flaw is left for the reviewer to find.
 
 import { CHINESE, ENGLISH } from './demo/lines.mjs'
-import { forecast, NARROW_STYLE, page, STYLE } from './demo/site.mjs'
+import { forecast, NARROW_STYLE, page, STARTING_FILES, STYLE } from './demo/site.mjs'
 import { call, image, say, shell, structured, write } from './replies.mjs'
 
-export { CHINESE, ENGLISH }
+export { CHINESE, ENGLISH, STARTING_FILES }
 
 /** Tasks go to roles, so a group that lacks one of these members is staffed with it. */
 export const DEMO_ROLES = {
@@ -21,7 +22,7 @@ export const DEMO_ROLES = {
 }
 
 const FILES = {
-  data: { name: 'forecast.js', content: forecast, check: '[ "$(grep -c high: forecast.js)" = 5 ]' },
+  data: { name: 'forecast.js', content: forecast, check: 'grep -c high: forecast.js | grep -x 5' },
   style: { name: 'style.css', content: () => STYLE, check: 'grep -q @media style.css' },
   page: { name: 'index.html', content: page, check: 'ls index.html forecast.js style.css icon.png' },
 }
@@ -63,6 +64,7 @@ function plan(_request, { lines, speak, label }) {
     member: role.name,
     task: label(lines.tasks[key].task),
     after: key === 'page' ? ['icon', 'data', 'style'] : [],
+    checks: ['data', 'page'].includes(key) ? [FILES[key].check] : [],
   }))
   return [speak(lines.planning), structured({ summary: label(lines.summary), staffing: [], assignments })]
 }
@@ -71,7 +73,7 @@ function work({ prompt, step, results }, { lines, key, speak }) {
   const { name, content } = FILES[key]
   if (step === 0) return [speak(lines.looking), shell('ls')]
   if (step > 1) return speak(lines.tasks[key].report)
-  // File tools refuse to replace a file that they have not read, and an earlier run leaves one.
+  // File tools refuse to replace a file that they have not read, and the workspace may hold one.
   const text = content(lines.site)
   const replies = [
     speak(lines.tasks[key].writing),

@@ -37,11 +37,18 @@ export const NARROW_STYLE = `@media (max-width: 660px) {
 }
 `
 
-export const page = ({ lang, heading, footnote }) => `<!doctype html>
+const head = (lang, title) => `<!doctype html>
 <html lang="${lang}">
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<title>${heading}</title>
+<title>${title}</title>`
+
+/** What the repository holds before the council starts. */
+export const STARTING_FILES = {
+  'index.html': `${head('en', 'Weather')}\n<main>\n  <h1>Coming soon</h1>\n</main>\n</html>\n`,
+}
+
+export const page = ({ lang, heading, footnote }) => `${head(lang, heading)}
 <link rel="stylesheet" href="style.css">
 <main>
   <img src="icon.png" alt="">
