@@ -141,7 +141,7 @@ test('a fresh install works with nothing but the host’s own model', async () =
   })
   assert.match(
     stdout,
-    /## 全栈（deepseek \/ deepseek-official \/ deepseek-flash）\n写好了\n审校：通过（fine） · 指挥审核：通过（符合需求）/,
+    /## 全栈（deepseek \/ deepseek-official \/ deepseek-flash）\n写好了\n实测：改动 1 个文件（A hello\.txt）.*\n审校：通过（fine） · 指挥审核：通过（符合需求）/,
   )
   assert.equal(readFileSync(join(cwd, 'hello.txt'), 'utf8'), '你好')
   assert.deepEqual(rig.model.requests.map(stepOf), ['parent', 'plan', 'work', 'work', 'first', 'final', 'parent'])

@@ -135,6 +135,16 @@ test('a refused setting says why, stays to be corrected, and changes nothing', a
   await until(async () => (await input.inputValue()) === '6')
 })
 
+test('choosing to work in place is stored, and says what it gives up', async (t) => {
+  const session = await views.open()
+  t.after(() => views.host.post('/config', { isolation: '' }))
+  await tab('Council')
+  await tab('Settings')
+  await field('Where members edit').selectOption('shared')
+  await views.page.getByText('there is no undo').waitFor()
+  assert.equal((await stored(session)).config.isolation, 'shared')
+})
+
 test('deleting a group lists its members first, and cancelling keeps them', async () => {
   const session = await views.open()
   await tab('Council')
