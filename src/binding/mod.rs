@@ -5,6 +5,7 @@
 
 mod outbound;
 mod outcome;
+mod runtime;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
@@ -14,15 +15,13 @@ use napi::Env;
 use napi::bindgen_prelude::Object;
 use napi_derive::napi;
 use serde_json::Value;
-use tokio::runtime::{Builder, Runtime};
+use tokio::runtime::Runtime;
 use tokio_util::task::TaskTracker;
 
 use self::outcome::{Promised, closed, encode, panicked, parse};
 use crate::engine::Engine;
 use crate::ports::{Host, Inbound};
 
-/// The engine mostly waits. Work that blocks has threads of its own.
-const WORKERS: usize = 2;
 /// How long calls and blocking work get to end once the engine has closed.
 const GRACE: Duration = Duration::from_secs(2);
 
@@ -40,8 +39,7 @@ impl Core {
     #[napi(constructor, catch_unwind)]
     pub fn new(options: String, deliver: outbound::Deliver) -> napi::Result<Self> {
         let options = parse(&options).map_err(|error| napi::Error::from_reason(error.to_string()))?;
-        let runtime =
-            Builder::new_multi_thread().worker_threads(WORKERS).thread_name("council").enable_all().build()?;
+        let runtime = runtime::start()?;
         let (host, outbound) = Host::new();
         let engine = {
             let _context = runtime.enter();
