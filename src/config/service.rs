@@ -116,16 +116,18 @@ pub async fn key_usage(kind: Kind, endpoint: &Endpoint, proxy: Option<&str>) -> 
     KeyUsage { id: id.into(), label: label.into(), ok: figures.error.is_none(), ..figures }
 }
 
+/// Relays agree only on the validity and the balance. Any other figure counts if it is there and of the right type.
 async fn sub2api_usage(api: &Api<'_>) -> Result<KeyUsage, Failure> {
     let reply: Value = fetch_json(api.get("usage")).await?;
     let spend = |period: &str| {
-        let figures = reply["usage"].get(period)?;
-        Some(Spend {
+        let figures = &reply["usage"][period];
+        let spend = Spend {
             date: figures["date"].as_str().map(Into::into),
             requests: figures["requests"].as_u64(),
             tokens: figures["total_tokens"].as_u64().or(figures["tokens"].as_u64()),
             cost: figures["actual_cost"].as_f64().or(figures["cost"].as_f64()),
-        })
+        };
+        (spend.requests.is_some() || spend.tokens.is_some() || spend.cost.is_some()).then_some(spend)
     };
     let usage = KeyUsage {
         valid: reply["isValid"].as_bool(),

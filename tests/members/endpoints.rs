@@ -69,6 +69,14 @@ async fn e3_a_balance_is_read_in_either_convention_and_is_otherwise_unknown() {
 }
 
 #[tokio::test]
+async fn e3_figures_in_an_unknown_shape_are_left_out_and_the_balance_stays() {
+    let reply = json!({"balance": 3.0, "usage": {"today": null, "total": {"cost": "a lot"}}, "model_stats": 7});
+    let relay = Stub::start(move |_| Reply::Json(200, reply.clone())).await;
+    let usage = key_usage(Kind::Codex, &endpoint(&relay.url, KEY), None).await;
+    assert_eq!(json!([usage.balance, usage.today, usage.totals, usage.models]), json!([3.0, null, null, []]));
+}
+
+#[tokio::test]
 async fn e4_a_proxy_that_is_down_is_skipped_within_a_second_and_logged() {
     // Bound but not listening, so the port is ours and refuses connections.
     let closed = tokio::net::TcpSocket::new_v4().unwrap();
