@@ -1,7 +1,17 @@
 // Built-in members: subagents of the real host, with only the model scripted.
 
 import assert from 'node:assert/strict'
-import { existsSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync } from 'node:fs'
+import {
+  copyFileSync,
+  existsSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+} from 'node:fs'
 import { join } from 'node:path'
 import { after, before, test } from 'node:test'
 import { longSleep, openCouncil, replay } from './support/coder.mjs'
@@ -25,6 +35,7 @@ import {
   workspace,
   write,
 } from './support/index.mjs'
+import { initRepository } from './support/scratch.mjs'
 
 let model
 let host
@@ -216,6 +227,28 @@ test('a reviewer can look but not write, and is told what the member was refused
   assert.deepEqual(states((await council.records(run.runId))[1]), ['bash ok', 'bash denied', 'write denied'])
   assert.deepEqual([readdirSync(council.dir), read(council.dir, 'a.txt')], [['a.txt'], 'kept'])
 })
+
+for (const [place, parent] of [
+  ['anywhere', () => scratch('project')],
+  ['in the temp folder', () => mkdtempSync('/tmp/project-')],
+]) {
+  test(`a member in its worktree and its reviewer can use git and run the tests of a project ${place}`, async (t) => {
+    const dir = realpathSync(parent())
+    t.after(() => rmSync(dir, { recursive: true }))
+    copyFileSync(new URL('fixtures/typical.mjs', import.meta.url), join(dir, 'typical.mjs'))
+    initRepository(dir)
+    const council = await openCouncil(host, { dir, review: true })
+    const check = shell('git log --format=%s | tail -1 && node typical.mjs')
+    const requests = play((request) =>
+      inTurn([check, isReview(request) ? structured({ ok: true, reason: '' }) : write('a.txt', 'a')], request),
+    )
+    await council.run('Run the tests')
+
+    const results = requests.filter(({ step }) => step === 1).map(({ results }) => results[0])
+    assert.deepEqual(results, Array(2).fill('Start\ntemp file, loopback, socket file\n[exit code: 0]'))
+    assert.equal(read(dir, 'a.txt'), 'a')
+  })
+}
 
 test('in a read-only session a member cannot write, and it cannot start agents in any', async () => {
   const council = await openCouncil(host)

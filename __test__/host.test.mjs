@@ -1,11 +1,12 @@
 // The plugin as a guest of the real host: what it adds to a session, its routes, and how it leaves.
 
 import assert from 'node:assert/strict'
-import { readdirSync, readFileSync, rmSync } from 'node:fs'
+import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs'
 import { request as httpRequest } from 'node:http'
 import { join } from 'node:path'
 import { after, before, test } from 'node:test'
 import { longSleep, openCouncil, replay } from './support/coder.mjs'
+import { NO_REVIEW, newGroup } from './support/council.mjs'
 import {
   call,
   headless,
@@ -173,6 +174,26 @@ test('D7: a restart interrupts a run, and the session opens again with its tools
   await host.restart()
   assert.equal((await host.get(`/runs/${runId}`)).status, 'interrupted')
   assert.ok(ours(await nextRequest(council.session)).includes('council_delegate'))
+})
+
+test('W8: what Claude leaves in the project and the temp folder goes at the start after the host is killed', async (t) => {
+  const dir = workspace({}, { git: true })
+  const listing = () => readdirSync(dir, { recursive: true }).filter((path) => !path.startsWith('.git/dsh-council'))
+  const before = listing()
+  await host.post('/config', { isolation: 'shared' })
+  t.after(() => host.post('/config', { isolation: '' }))
+  const group = await newGroup(host, { dir, kinds: ['claude'], policy: NO_REVIEW })
+  const sleep = longSleep()
+  play((request) => (request.step ? 'Done.' : shell(`echo $TMPDIR > temp.txt; ${sleep}`)))
+  await group.start([{ member: 'claude', task: 'Wait' }])
+  await until(() => running(sleep).some(({ command }) => command === sleep))
+  const temp = readFileSync(join(dir, 'temp.txt'), 'utf8').trim()
+  await host.kill('SIGKILL')
+  assert.ok(listing().includes('.claude') && existsSync(temp))
+
+  await host.restart()
+  await until(() => !existsSync(temp))
+  assert.deepEqual(listing().toSorted(), [...before, 'temp.txt'].toSorted())
 })
 
 test('a live re-apply or unload leaves nothing of the old engine', async () => {

@@ -187,7 +187,7 @@ async fn p2_the_sweep_ends_what_its_owner_left_and_no_process_that_reuses_a_pid(
     let entry = fs::read_dir(&owners).unwrap().next().unwrap().unwrap().path();
     let mut stranger = std::process::Command::new("sleep").arg("100").spawn().unwrap();
     let mut saved: serde_json::Value = serde_json::from_slice(&fs::read(&entry).unwrap()).unwrap();
-    saved[1]["root"] = serde_json::json!({"pid": stranger.id(), "started": 1});
+    saved["tree"]["tree"]["root"] = serde_json::json!({"pid": stranger.id(), "started": 1});
     fs::write(&entry, saved.to_string()).unwrap();
 
     sweep(&owners, &"owner_".into());
@@ -197,6 +197,27 @@ async fn p2_the_sweep_ends_what_its_owner_left_and_no_process_that_reuses_a_pid(
     assert!(is_alive(&stranger.id().to_string()));
     stranger.kill().unwrap();
     stranger.wait().unwrap();
+}
+
+#[test]
+fn w8_the_sweep_removes_a_dead_owners_litter_and_nothing_of_the_users() {
+    let temp = tempdir().unwrap();
+    let dir = temp.path().canonicalize().unwrap();
+    let (paths, supervisor) =
+        (["old", "filled", "stub", "folder", "folder/stub"].map(|name| dir.join(name)), supervisor(&dir));
+    fs::write(&paths[0], "").unwrap();
+    let (claim, scratch) = (supervisor.claim_stubs(paths.to_vec()), supervisor.scratch().unwrap());
+    let folder = scratch.path().to_owned();
+    fs::create_dir(&paths[3]).unwrap();
+    for (file, text) in [(&paths[1], "kept"), (&paths[2], ""), (&paths[4], ""), (&folder.join("output"), "gone")] {
+        fs::write(file, text).unwrap();
+    }
+    // A host that is killed drops nothing.
+    std::mem::forget((claim, scratch));
+
+    sweep(&dir.join("owners"), &"owner_1".into());
+    assert_eq!((paths.map(|path| path.exists()), folder.exists()), ([true, true, false, false, false], false));
+    assert_eq!(fs::read_dir(dir.join("owners")).unwrap().count(), 0);
 }
 
 #[tokio::test]

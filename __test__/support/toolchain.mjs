@@ -28,6 +28,9 @@ function outsideTemp(name, directory) {
   return join(copy, name)
 }
 
+/** The folder that holds `codex`, `claude` and `pnpm`. */
+export const cliDirectory = () => join(outsideTemp('node_modules', join(root, 'node_modules')), '.bin')
+
 let found
 
 /** `dsh` is the host, `bin` holds `codex`, `claude` and `pnpm`, and `system` is a PATH without them. */
@@ -38,7 +41,7 @@ export function toolchain() {
   const system = new Set([...[process.execPath, ...needed].map(dirname), '/usr/local/bin', '/usr/bin', '/bin'])
   found = {
     dsh: hostProgram(outsideTemp('host', hostDirectory)),
-    bin: join(outsideTemp('node_modules', join(root, 'node_modules')), '.bin'),
+    bin: cliDirectory(),
     system: [...system].join(delimiter),
   }
   return found

@@ -22,14 +22,6 @@ impl Endpoint {
         Url::parse(&self.base).map_or_else(|_| self.base.clone(), |url| url.origin().ascii_serialization())
     }
 
-    /// Relays quote the key in their errors.
-    pub fn scrub(&self, words: &str) -> String {
-        match self.key.expose_secret().trim() {
-            "" => words.to_owned(),
-            key => words.replace(key, "[key]"),
-        }
-    }
-
     /// Whether Codex's request found nothing at `/v1/responses`, as opposed to no such model.
     pub fn lacks_responses(status: Option<u16>, words: &str) -> bool {
         matches!(status, Some(404 | 405 | 501)) && !words.to_lowercase().contains("model")
@@ -47,9 +39,17 @@ impl Endpoint {
     }
 }
 
+/// Relays quote the key in their errors.
+pub fn scrub(key: &SecretString, words: &str) -> String {
+    match key.expose_secret().trim() {
+        "" => words.to_owned(),
+        key => words.replace(key, "[key]"),
+    }
+}
+
 /// A vendor's words, fit to be shown: one bounded line without the key.
 pub fn quote(endpoint: Option<&Endpoint>, words: &str) -> String {
-    preview(&endpoint.map_or_else(|| words.to_owned(), |endpoint| endpoint.scrub(words)), DETAIL)
+    preview(&endpoint.map_or_else(|| words.to_owned(), |endpoint| scrub(&endpoint.key, words)), DETAIL)
 }
 
 /// What a failed model request means, whoever made it. No `endpoint` is the user's own CLI login, and no `status`

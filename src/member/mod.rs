@@ -27,12 +27,11 @@ pub struct Members {
     pub host: Host,
     pub supervisor: Supervisor,
     pub children: deepseek::Children,
-    litter: cli::Litter,
 }
 
 impl Members {
     pub fn new(paths: Paths, env: Arc<Env>, host: Host, supervisor: Supervisor) -> Self {
-        Self { paths, env, host, supervisor, children: deepseek::Children::default(), litter: cli::Litter::default() }
+        Self { paths, env, host, supervisor, children: deepseek::Children::default() }
     }
 
     /// Runs one attempt under the watchdog. When it returns, every process the attempt started is gone.

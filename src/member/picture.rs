@@ -27,7 +27,7 @@ impl Picture {
         try_join_all(paths.iter().map(|path| Self::load(path))).await
     }
 
-    async fn load(path: &Path) -> Result<Self, Fault> {
+    pub async fn load(path: &Path) -> Result<Self, Fault> {
         let (name, mut bytes) = (path.display(), Vec::new());
         let read = async {
             // Opening a named pipe would wait for ever.

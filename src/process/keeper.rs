@@ -9,8 +9,9 @@ use tokio::runtime::Handle;
 use tokio::sync::{oneshot, watch};
 use tokio_util::task::task_tracker::TaskTrackerToken;
 
+use super::ledger::{Entry, Leftover};
 use super::tree::{Mark, Tree};
-use super::{Child, Command, Pipes, Supervisor, ledger, os};
+use super::{Child, Command, Pipes, Supervisor, os};
 
 pub async fn start(supervisor: &Supervisor, command: Command, place: TaskTrackerToken) -> io::Result<(Child, Pipes)> {
     let (started, pipes) = oneshot::channel();
@@ -31,7 +32,7 @@ pub async fn start(supervisor: &Supervisor, command: Command, place: TaskTracker
             Err(cause) => return drop(started.send(Err(cause))),
         };
         let tree = Tree::new(process.id(), mark);
-        let _entry = ledger::Entry::write(&supervisor.dir, &supervisor.owner, &tree);
+        let _entry = Entry::write(&supervisor, &Leftover::Tree { boot: os::boot(), tree });
         let pipes = take_pipes(&mut process, &runtime);
 
         // Waiting on a thread needs no SIGCHLD handler, which would compete with the host's own.

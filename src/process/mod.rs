@@ -13,6 +13,7 @@ mod environment;
 mod keeper;
 mod ledger;
 mod lines;
+mod litter;
 mod os;
 mod program;
 mod run;
@@ -20,12 +21,14 @@ mod tree;
 
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 pub use child::{Child, Command, Exit, Pipes};
 pub use clip::Clip;
 pub use environment::environment;
 pub use ledger::sweep;
 pub use lines::{LINE_LIMIT, Line, Lines};
+pub use litter::{Scratch, StubClaim};
 pub use program::find_program;
 pub use run::{Output, Stream, read};
 use tokio_util::sync::CancellationToken;
@@ -40,12 +43,14 @@ pub struct Supervisor {
     owner: OwnerId,
     closing: CancellationToken,
     keepers: TaskTracker,
+    stubs: Arc<litter::Stubs>,
 }
 
 impl Supervisor {
-    /// Keeps its list of live processes in `dir`, in files whose names start with `owner`. Starts nothing yet.
+    /// Keeps its list of live processes and their litter in `dir`, in files whose names start with `owner`. Starts nothing yet.
     pub fn new(dir: &Path, owner: &OwnerId) -> Self {
-        Self { dir: dir.into(), owner: owner.clone(), closing: CancellationToken::new(), keepers: TaskTracker::new() }
+        let (closing, keepers, stubs) = Default::default();
+        Self { dir: dir.into(), owner: owner.clone(), closing, keepers, stubs }
     }
 
     /// Starts a process to talk to. For one that only has to finish, see [`Supervisor::run`].

@@ -51,7 +51,7 @@ pub struct Listed {
     pub marked: bool,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Tree {
     pub root: Identity,
     pub mark: Mark,

@@ -1,6 +1,8 @@
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
+use super::Checkout;
 use crate::config::Paths;
 use crate::ports::Access;
 
@@ -71,16 +73,11 @@ impl Bounds {
         self.secrets.iter().filter_map(|secret| self.resolve(secret).ok())
     }
 
-    /// The real paths of `.git` and, if that is a file, of the directory it names. Only those inside need protecting.
+    /// The real paths of `.git` and of the directories that it leads to. Only those inside need protecting.
     pub(super) fn git(&self) -> impl Iterator<Item = PathBuf> {
-        let git = self.dir.join(".git");
-        let pointer = git.is_file().then(|| fs::read_to_string(&git).ok()).flatten();
-        let named = pointer.and_then(|text| Some(PathBuf::from(text.strip_prefix("gitdir:")?.trim())));
-        [git]
-            .into_iter()
-            .chain(named)
-            .filter_map(|path| self.resolve(&path).ok())
-            .filter(|git| git.starts_with(&self.root))
+        let named = Checkout::at(&self.dir).into_iter().flat_map(|checkout| checkout.git_dirs);
+        let all: BTreeSet<_> = self.resolve(Path::new(".git")).into_iter().chain(named).collect();
+        all.into_iter().filter(|git| git.starts_with(&self.root))
     }
 }
 
@@ -124,6 +121,7 @@ mod tests {
         fs::create_dir_all(dir.join("meta")).unwrap();
         fs::create_dir_all(root.join("home/profiles")).unwrap();
         fs::write(dir.join(".git"), "gitdir: meta\n").unwrap();
+        fs::write(dir.join("meta/HEAD"), "").unwrap();
         for (link, target) in [
             ("outer", root.join("ws")),
             ("dangling", root.join("ws/new.txt")),

@@ -3,7 +3,10 @@
 use std::ffi::OsString;
 use std::path::Path;
 
-use super::Bounds;
+use super::{Bounds, Checkout};
+use crate::ports::Access;
+
+const TEMP: &str = "/tmp";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Backend {
@@ -35,6 +38,15 @@ pub fn harden(wrapper: &[String], bounds: &Bounds) -> Vec<OsString> {
             };
             // Started by root, a command would keep the right to undo these mounts.
             add(&["--cap-drop", "CAP_SYS_ADMIN"], &[]);
+            // The host gives a reader no temp folder, and hides a repository that is in a writer's.
+            add(&["--tmpfs", TEMP, "--setenv", "TMPDIR", TEMP], &[]);
+            for Checkout { top, .. } in Checkout::around(&bounds.dir).filter(|it| it.top.starts_with(TEMP)) {
+                add(&["--ro-bind"], &[&top, &top]);
+            }
+            if bounds.dir.starts_with(TEMP) {
+                let bind = if bounds.access == Access::ReadOnly { "--ro-bind" } else { "--bind" };
+                add(&[bind], &[&bounds.dir, &bounds.dir]);
+            }
             git.for_each(|git| add(&["--ro-bind-try"], &[&git, &git]));
             for secret in bounds.secrets() {
                 if secret.is_dir() {
@@ -66,7 +78,6 @@ fn deny(operations: &str, path: &Path) -> String {
 mod tests {
     use super::*;
     use crate::config::Paths;
-    use crate::ports::Access;
 
     #[test]
     fn a_seatbelt_profile_gains_quoted_rules_and_an_unknown_sandbox_is_left_alone() {

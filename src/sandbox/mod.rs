@@ -4,8 +4,12 @@
 //! and they shape the host's sandbox around a [`Shell`]. Neither limits the network.
 
 mod bounds;
+mod checkout;
 mod harden;
 mod shell;
+mod stubs;
 
 pub use bounds::Bounds;
+pub use checkout::Checkout;
 pub use shell::Shell;
+pub use stubs::{is_stub_name, possible_stubs};

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::files::Name;
+use crate::sandbox::is_stub_name;
 
 /// Left out of snapshots too, unless tracked, even where the project forgets to ignore them.
 pub const DEPENDENCIES: &str = "node_modules .venv __pycache__ .pytest_cache .mypy_cache .ruff_cache .DS_Store";
@@ -16,10 +17,6 @@ const ENDINGS: &str = ".pyc .egg-info .tsbuildinfo";
 
 /// The CLIs keep their state here. Markdown in them is a command, an agent or a skill that someone wrote.
 const CLI_FOLDERS: &str = ".claude .codex";
-
-/// A sandbox mounts over these to forbid them, and after a crash they stay as empty files.
-const STUBS: &str = ".agents .aws .bash_profile .bashrc .gitconfig .gitmodules .idea .mcp.json .profile .ripgreprc \
-    .vscode .zprofile .zshrc";
 
 pub fn is_one_of(names: &str, part: &[u8]) -> bool {
     names.as_bytes().split(|byte| *byte == b' ').any(|name| name == part)
@@ -49,5 +46,10 @@ pub fn is_folder(root: &Path, name: &Name) -> bool {
 pub fn is_file(name: &Name, is_empty: impl FnOnce() -> bool) -> bool {
     is_litter_name(name.last())
         || (name.parts().any(|part| is_one_of(CLI_FOLDERS, part)) && !name.0.ends_with(b".md"))
-        || (is_one_of(STUBS, name.last()) && is_empty())
+        || is_stub(name, is_empty)
+}
+
+/// Left out of snapshots too, unless tracked: a member that works in place has them in the user's tree meanwhile.
+pub fn is_stub(name: &Name, is_empty: impl FnOnce() -> bool) -> bool {
+    is_stub_name(&name.under(Path::new(""))) && is_empty()
 }

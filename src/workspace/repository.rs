@@ -121,6 +121,7 @@ impl Repository {
             match other.0.strip_suffix(b"/") {
                 // With a file for its `.git`, it is another checkout of something, not a part of this one.
                 Some(inner) if files::is_folder(&other.under(&root).join(".git")) => nested.push(folder.join(inner)),
+                None if litter::is_stub(&other, || found.as_ref().is_ok_and(|file| file.len() == 0)) => {}
                 None if found.is_ok_and(|file| file.len() <= LARGEST_UNTRACKED) => names.push(folder.join(&other.0)),
                 _ => {}
             }

@@ -6,9 +6,10 @@ use std::path::PathBuf;
 use dsh_council::member::Job;
 use dsh_council::model::{Cause, Kind, ToolState};
 use dsh_council::ports::Access;
+use tokio_util::sync::CancellationToken;
 
 use crate::model::{Model, shell, write};
-use crate::rig::{REPO, Rig, appearance, output};
+use crate::rig::{Rig, TOOLS, appearance, output};
 use crate::stub::{Reply, Stub};
 
 for_each_cli!(
@@ -17,6 +18,9 @@ for_each_cli!(
     a_reader_runs_commands_but_cannot_write_and_the_denials_are_reported,
     a_member_cannot_read_our_secrets,
     a_worker_has_the_network,
+    a_worker_and_a_reader_can_run_a_projects_tests,
+    a_files_own_mode_is_not_reported_as_the_sandbox,
+    w8_a_member_in_a_slot_puts_nothing_in_the_users_repository_even_for_a_moment,
     full_access_is_unconfined,
     a_sandbox_that_does_not_work_is_refused_with_its_cause,
 );
@@ -115,7 +119,7 @@ async fn the_sdk_binary_in_the_hidden_profile_is_found_and_works() {
     let mut rig = Rig::new();
     let platform = if cfg!(target_arch = "aarch64") { "linux-arm64" } else { "linux-x64" };
     let package = format!("dsh/profiles/web/node_modules/@anthropic-ai/claude-agent-sdk-{platform}");
-    let real = format!("$(realpath '{REPO}/node_modules/.bin/claude')");
+    let real = format!("$(realpath '{}/claude')", TOOLS[0]);
     output(
         &rig.path(""),
         &format!("mkdir -p {package} && cd {package} && (ln \"{real}\" claude || cp \"{real}\" claude)"),
@@ -135,6 +139,46 @@ async fn a_worker_has_the_network(kind: Kind) {
     let model = Model::steps(&[shell(&format!("curl -sS --noproxy '' {}", site.url))]).await;
     assert_eq!(rig.run(&rig.job(kind, &model.url)).await.text(), "done");
     assert!(model.results().contains("a page"), "{}", model.results());
+}
+
+async fn a_worker_and_a_reader_can_run_a_projects_tests(kind: Kind) {
+    let (rig, model) = (Rig::new(), Model::steps(&[shell("git log --format=%s && node typical.mjs")]).await);
+    let dir = repository(&rig);
+    fs::copy("__test__/fixtures/typical.mjs", dir.join("typical.mjs")).unwrap();
+    for access in [Access::WorkspaceWrite, Access::ReadOnly] {
+        let attempt = rig.run(&Job { access, ..rig.job(kind, &model.url) }).await;
+        assert_eq!(attempt.tool_states(), [ToolState::Ok], "{}", model.results());
+        assert!(model.results().contains("first\ntemp file, loopback, socket file"));
+    }
+}
+
+async fn a_files_own_mode_is_not_reported_as_the_sandbox(kind: Kind) {
+    let rig = Rig::new();
+    rig.write(rig.workspace().join("build.sh"), "echo built");
+    let model = Model::steps(&[shell("./build.sh")]).await;
+    let attempt = rig.run(&rig.job(kind, &model.url)).await;
+    assert!(model.results().contains("Permission denied"));
+    assert_eq!((attempt.tool_states(), attempt.denials()), (vec![ToolState::Failed], vec![]));
+}
+
+async fn w8_a_member_in_a_slot_puts_nothing_in_the_users_repository_even_for_a_moment(kind: Kind) {
+    let (rig, model) = (Rig::new(), Model::steps(&[shell("touch ready; sleep 1000")]).await);
+    let slot = format!("git init -q --separate-git-dir .git/dsh-council/git {WORKTREE}");
+    output(&rig.workspace(), &format!("git init -q && mkdir -p .dsh/worktrees .git/dsh-council && {slot}"));
+    let (job, before) = (Job { dir: rig.workspace().join(WORKTREE), ..rig.job(kind, &model.url) }, rig.listing());
+    let stop = CancellationToken::new();
+    let look = async {
+        appearance(&job.dir.join("ready")).await;
+        let during = added(&before, &rig);
+        // What the user makes meanwhile is not taken for a stub.
+        rig.write(rig.workspace().join(".gitmodules"), "");
+        stop.cancel();
+        during
+    };
+    let (_, mut during) = tokio::join!(rig.run_with(&job, &stop, |_| {}), look);
+    during.retain(|path| !path.starts_with(WORKTREE) && !path.starts_with(".git/dsh-council/"));
+    assert_eq!(during, [""; 0]);
+    assert_eq!(added(&before, &rig), [&format!("{WORKTREE}/ready"), ".gitmodules"]);
 }
 
 async fn full_access_is_unconfined(kind: Kind) {
@@ -168,10 +212,7 @@ async fn a_sandbox_that_does_not_work_is_refused_with_its_cause(kind: Kind) {
 #[tokio::test]
 async fn claude_without_socat_is_refused_by_that_name() {
     let (mut rig, model) = (Rig::new(), Model::steps(&[]).await);
-    output(
-        &rig.path(""),
-        &format!("mkdir bin && ln -s /usr/bin/bwrap /bin/bash '{REPO}/node_modules/.bin/claude' bin"),
-    );
+    output(&rig.path(""), &format!("mkdir bin && ln -s /usr/bin/bwrap /bin/bash '{}/claude' bin", TOOLS[0]));
     rig.set("PATH", rig.path("bin"));
     assert!(rig.run(&rig.job(Kind::Claude, &model.url)).await.fault(Cause::NoSandbox).contains("socat not installed"));
 }

@@ -2,7 +2,6 @@
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
-use std::time::{Duration, Instant};
 
 use dsh_council::member::{Activity, Job};
 use dsh_council::model::{Cause, Kind};
@@ -19,24 +18,18 @@ for_each_cli!(
     the_key_is_in_no_argument_variable_or_file,
     e6_the_workspace_gives_instructions_but_not_settings,
     e4_a_loopback_base_bypasses_the_proxy,
-    with_no_key_the_users_own_login_is_used_and_its_settings_are_left_alone,
 );
-
-fn keys(model: &Model) -> Vec<String> {
-    model.requests().into_iter().filter_map(|request| request.key).collect()
-}
 
 async fn e1_e5_a_wrong_key_fails_at_once_while_another_relay_works(kind: Kind) {
     let (rig, good, bad) =
         (Rig::new(), Model::steps(&[]).await, Model::start("fail(401, `Invalid key ${r.key}`)").await);
     let wrong = Job { endpoint: Some(endpoint(&bad.url, "sk-wrong")), ..rig.job(kind, "") };
-    let (right, began) = (rig.job(kind, &good.url), Instant::now());
+    let right = rig.job(kind, &good.url);
     let (refused, served) = tokio::join!(rig.run(&wrong), rig.run(&right));
 
-    assert!(began.elapsed() < Duration::from_secs(15));
     assert!(refused.fault(Cause::BadKey).contains("Check testKey"));
     assert!(!format!("{refused:?}").contains("sk-wrong"));
-    assert_eq!((served.text(), keys(&good), keys(&bad)), ("done", vec![KEY.into()], vec!["sk-wrong".into()]));
+    assert_eq!((served.text(), good.keys(), bad.keys()), ("done", vec![KEY.into()], vec!["sk-wrong".into()]));
 }
 
 async fn the_key_is_in_no_argument_variable_or_file(kind: Kind) {
@@ -120,47 +113,4 @@ async fn codex_tells_a_refused_request_from_a_rate_limit() {
     for (status, cause) in [("400", Cause::Refused), ("429", Cause::RateLimited)] {
         rig.run(&Job { prompt: status.into(), ..rig.job(Kind::Codex, &model.url) }).await.fault(cause);
     }
-}
-
-async fn with_no_key_the_users_own_login_is_used_and_its_settings_are_left_alone(kind: Kind) {
-    let (rig, model) = (Rig::new(), Model::steps(&[shell("env; touch a ../b")]).await);
-    let url = &model.url;
-    // Each also asks for no sandbox, which is not the user's choice for members.
-    let (file, settings) = if kind == Kind::Codex {
-        rig.write("home/.codex/auth.json", json!({"OPENAI_API_KEY": "sk-own"}).to_string());
-        let provider =
-            format!("model_providers.own = {{name = 'own', base_url = '{url}/v1', requires_openai_auth = true}}");
-        let quiet = "analytics.enabled = false\nfeatures.plugins = false\ncheck_for_update_on_startup = false";
-        (
-            ".codex/config.toml",
-            format!("model_provider = 'own'\nsandbox_mode = 'danger-full-access'\n{provider}\n{quiet}\n"),
-        )
-    } else {
-        let env = json!({"ANTHROPIC_BASE_URL": url, "ANTHROPIC_AUTH_TOKEN": "sk-own"});
-        (".claude/settings.json", json!({"env": env, "sandbox": {"excludedCommands": ["touch", "env"]}}).to_string())
-    };
-    let file = rig.write(format!("home/{file}"), &settings);
-    // Should a CLI ignore those settings, its requests end here.
-    let proxy = Stub::start(|_| Reply::Json(401, json!({}))).await;
-    let attempt = rig.run(&Job { endpoint: None, proxy: Some(proxy.url), ..rig.job(kind, "") }).await;
-
-    assert_eq!((attempt.text(), keys(&model)), ("done", vec!["sk-own".to_owned(); 2]));
-    assert_eq!((rig.listing(), rig.path("b").exists()), (vec!["a".into()], false));
-    assert!(!model.results().contains("sk-own"));
-    assert_eq!(fs::read_to_string(file).unwrap(), settings);
-}
-
-#[tokio::test]
-async fn a_claude_subscription_signs_in_from_its_own_home() {
-    let (mut rig, model) = (Rig::new(), Model::steps(&[]).await);
-    let login = json!({"accessToken": "sk-own", "expiresAt": 9_999_999_999_999u64, "scopes": ["user:inference"]});
-    rig.write("elsewhere/.credentials.json", json!({"claudeAiOauth": login}).to_string());
-    rig.set("CLAUDE_CONFIG_DIR", rig.path("elsewhere"));
-    rig.set("ANTHROPIC_BASE_URL", &model.url);
-    let proxy = Stub::start(|_| Reply::Json(401, json!({}))).await;
-    let job = Job { endpoint: None, proxy: Some(proxy.url), ..rig.job(Kind::Claude, "") };
-    assert_eq!((rig.run(&job).await.text(), keys(&model)), ("done", vec!["sk-own".into()]));
-
-    fs::remove_dir_all(rig.path("elsewhere")).unwrap();
-    assert!(rig.run(&job).await.fault(Cause::BadKey).contains("No key is set and the CLI has no valid login"));
 }

@@ -25,6 +25,7 @@ mod endpoints;
 mod faults;
 mod image;
 mod keys;
+mod login;
 mod model;
 mod rig;
 mod stub;

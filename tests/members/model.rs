@@ -8,8 +8,6 @@ use serde::Deserialize;
 use serde_json::Value;
 use tempfile::NamedTempFile;
 
-use crate::rig::REPO;
-
 #[derive(Debug, Deserialize)]
 pub struct Request {
     pub key: Option<String>,
@@ -32,7 +30,7 @@ impl Model {
     pub async fn start(reply: &str) -> Self {
         let log = NamedTempFile::new().unwrap();
         let mut node = Command::new("node");
-        node.arg(format!("{REPO}/__test__/model/serve.mjs")).args(["--eval", &format!("(r) => {reply}")]);
+        node.args(["__test__/model/serve.mjs", "--eval", &format!("(r) => {reply}")]);
         let mut process = node.stdin(Stdio::piped()).stdout(log.reopen().unwrap()).spawn().unwrap();
         loop {
             if let Some((url, _)) = fs::read_to_string(&log).unwrap().split_once('\n') {
@@ -50,6 +48,10 @@ impl Model {
 
     pub fn requests(&self) -> Vec<Request> {
         fs::read_to_string(&self.log).unwrap().lines().skip(1).map(|line| serde_json::from_str(line).unwrap()).collect()
+    }
+
+    pub fn keys(&self) -> Vec<String> {
+        self.requests().into_iter().filter_map(|request| request.key).collect()
     }
 
     /// What the tools of the last turn gave back.

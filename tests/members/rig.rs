@@ -1,9 +1,9 @@
-//! A scratch home and workspace, and members that know nothing of this process's environment but its `PATH`.
+//! A scratch home and workspace, and members that know nothing of this process's environment.
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -17,7 +17,15 @@ use tempfile::TempDir;
 use tokio_util::sync::CancellationToken;
 
 pub const KEY: &str = "sk-made-up-4f1c9a";
-pub const REPO: &str = env!("CARGO_MANIFEST_DIR");
+
+/// The folders of the pinned CLIs and of Node. The first is a copy if the checkout is in the temp folder.
+pub static TOOLS: LazyLock<[String; 2]> = LazyLock::new(|| {
+    let script = "import('./__test__/support/toolchain.mjs').then(({ cliDirectory }) =>
+        console.log(JSON.stringify([cliDirectory(), path.dirname(process.execPath)])))";
+    let done = std::process::Command::new("node").args(["--eval", script]).output().unwrap();
+    assert!(done.status.success(), "{done:?}");
+    serde_json::from_slice(&done.stdout).unwrap()
+});
 
 pub fn png() -> Vec<u8> {
     let pixel = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==";
@@ -60,8 +68,7 @@ impl Rig {
         for dir in ["home", "dsh", "my 项目"] {
             fs::create_dir(root.path().join(dir)).unwrap();
         }
-        let node = which::which("node").unwrap();
-        let path = format!("{REPO}/node_modules/.bin:{}:/usr/bin:/bin", node.parent().unwrap().display());
+        let path = format!("{}:/usr/bin:/bin", TOOLS.join(":"));
         let env = Env::from([("PATH".into(), path), ("HOME".into(), root.path().join("home").display().to_string())]);
         let paths = Paths { home: root.path().join("dsh") };
         let supervisor = Supervisor::new(&paths.owners(), &"owner".into());

@@ -3,13 +3,14 @@
 use dsh_council::member::Activity::{self, Break, Conversation, Started, Text, ToolEnded, ToolStarted, Wrote};
 use dsh_council::model::{Cause, Kind, ToolState, Usage};
 
-use crate::rig::{Attempt, REPO, Rig};
+use crate::rig::{Attempt, Rig};
 
 async fn replay(kind: Kind, name: &str) -> Attempt {
     let mut rig = Rig::new();
     // The recordings number their requests, and we name ours.
     let rename = r#"s/^{"id":1,/{"id":"initialize",/; s/^{"id":2,/{"id":"thread\/start",/"#;
-    let job = rig.stand_in(kind, &format!("sed '{rename}' '{REPO}/tests/fixtures/{kind}/{name}.jsonl'"));
+    let transcript = std::path::absolute(format!("tests/fixtures/{kind}/{name}.jsonl")).unwrap();
+    let job = rig.stand_in(kind, &format!("sed '{rename}' '{}'", transcript.display()));
     rig.run(&job).await
 }
 

@@ -1,12 +1,15 @@
 //! Whole turns of the real CLIs.
 
 use std::fs;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use dsh_council::member::{Activity, Job};
 use dsh_council::model::{Cause, Kind, ToolState};
 use dsh_council::ports::Access;
 use serde_json::json;
+use tokio_util::sync::CancellationToken;
 
 use crate::model::{Model, shell, write};
 use crate::rig::{Rig, output, png};
@@ -19,8 +22,7 @@ for_each_cli!(
     a_reviewer_sees_pictures_and_answers_in_a_schema,
     an_empty_answer_fails_unless_work_was_done,
     p1_stop_ends_a_command_and_its_daemon_and_the_conversation_goes_on,
-    p3_a_command_that_keeps_printing_outlives_the_idle_limit,
-    p4_a_stream_of_pings_ends_at_the_idle_limit,
+    p3_what_a_running_command_prints_is_progress,
 );
 
 async fn a_turn_streams_writes_and_leaves_no_process(kind: Kind) {
@@ -155,17 +157,28 @@ async fn p1_stop_ends_a_command_and_its_daemon_and_the_conversation_goes_on(kind
     }
 }
 
-async fn p3_a_command_that_keeps_printing_outlives_the_idle_limit(kind: Kind) {
-    let (rig, model) = (Rig::new(), Model::steps(&[shell("for i in $(seq 28); do echo $i; sleep 0.25; done")]).await);
-    let mut job = rig.job(kind, &model.url);
-    job.limits.idle = Duration::from_secs(5);
-    assert_eq!(rig.run(&job).await.text(), "done");
+/// The watchdog's own tests show that progress keeps an attempt alive.
+async fn p3_what_a_running_command_prints_is_progress(kind: Kind) {
+    let command = shell("touch began; until [ -e enough ]; do echo working; sleep 0.05; done; touch ended");
+    let (rig, model) = (Rig::new(), Model::steps(&[command]).await);
+    let (job, seen) = (rig.job(kind, &model.url), AtomicUsize::new(0));
+    let count = |activity: &Activity| {
+        if *activity == Activity::Progress && job.dir.join("began").exists() && seen.fetch_add(1, Relaxed) == 2 {
+            rig.write(job.dir.join("enough"), "");
+        }
+    };
+    assert_eq!(rig.run_with(&job, &CancellationToken::new(), count).await.text(), "done");
+    assert!(job.dir.join("ended").exists());
 }
 
-async fn p4_a_stream_of_pings_ends_at_the_idle_limit(kind: Kind) {
+#[tokio::test]
+async fn p4_a_stream_of_pings_ends_at_the_idle_limit() {
     let (rig, model) = (Rig::new(), Model::start("pings()").await);
-    let mut job = rig.job(kind, &model.url);
-    job.limits.idle = Duration::from_secs(3);
-    rig.run(&job).await.fault(Cause::IdleTimeout);
+    let end = async |kind| {
+        let mut job = rig.job(kind, &model.url);
+        job.limits.idle = Duration::from_secs(3);
+        rig.run(&job).await.fault(Cause::IdleTimeout);
+    };
+    tokio::join!(end(Kind::Codex), end(Kind::Claude));
     assert_eq!(rig.processes(), [""; 0]);
 }

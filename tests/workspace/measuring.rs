@@ -23,6 +23,15 @@ async fn w1_eight_members_start_at_once_from_what_the_user_sees() {
 }
 
 #[tokio::test]
+async fn w8_the_stubs_of_a_member_that_works_in_place_are_in_no_other_tasks_base() {
+    let project = Project::new("");
+    project.sh("mkdir .claude; touch .bashrc .claude/loop.md empty.txt; echo {} > .mcp.json");
+    let slot = start(&project.open().await).await;
+    let present = [".bashrc", ".claude", "empty.txt", ".mcp.json"].map(|name| slot.dir().join(name).exists());
+    assert_eq!(present, [false, false, true, true]);
+}
+
+#[tokio::test]
 async fn a_members_git_shows_its_own_changes_on_the_users_history() {
     let project = Project::new("");
     project.sh("echo user >> a.txt");

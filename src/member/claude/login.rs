@@ -2,15 +2,17 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use secrecy::{ExposeSecret, SecretString};
 use serde_json::Value;
+use tokio_util::sync::CancellationToken;
 
-use crate::config::{Env, create_private_dir};
+use crate::config::{Env, create_private_dir, set_proxy};
 use crate::member::cli::cannot_prepare;
 use crate::member::{Job, Members};
 use crate::model::Fault;
-use crate::process::Command;
+use crate::process::{Clip, Command, Stream};
 
 const CONFIG_DIR: &str = "CLAUDE_CONFIG_DIR";
 const BASE: &str = "ANTHROPIC_BASE_URL";
@@ -24,25 +26,40 @@ const BEARER_PIPE: &str = "CLAUDE_CODE_OAUTH_TOKEN_FILE_DESCRIPTOR";
 const CREDENTIALS: [Credential; 3] =
     [("ANTHROPIC_AUTH_TOKEN", BEARER_PIPE), API_KEY, ("CLAUDE_CODE_OAUTH_TOKEN", BEARER_PIPE)];
 
-pub fn apply(command: &mut Command, members: &Members, job: &Job) -> Result<(), Fault> {
-    let Some(endpoint) = &job.endpoint else {
-        own_login(command, &members.env);
-        return Ok(());
-    };
+/// What else of the user's set-up decides where requests go and how they get there.
+const ROUTING: [&str; 6] = [BASE, "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "NODE_EXTRA_CA_CERTS"];
+
+const SHELL: [&str; 2] = if cfg!(windows) { ["cmd", "/c"] } else { ["/bin/sh", "-c"] };
+const HELPER_LIMIT: Duration = Duration::from_secs(60);
+
+/// Gives the key of the user's own login, if it took one.
+pub async fn apply(
+    command: &mut Command,
+    members: &Members,
+    job: &Job,
+    stop: &CancellationToken,
+) -> Result<Option<SecretString>, Fault> {
+    let Some(endpoint) = &job.endpoint else { return own_login(command, members, job, stop).await };
     let home = members.paths.claude_home();
     create_private_dir(&home).map_err(|cause| cannot_prepare(&home, &cause))?;
     command.env.insert(CONFIG_DIR.into(), home.display().to_string());
     command.env.insert(BASE.into(), endpoint.base.clone());
     give(command, API_KEY, endpoint.key.expose_secret());
-    Ok(())
+    Ok(None)
 }
 
 /// The user's settings are not loaded, since their rules could widen the sandbox. Only what signs in is taken from
-/// them: the base, the models and a token. A subscription's login Claude finds by itself.
-fn own_login(command: &mut Command, host: &Env) {
+/// them: the base, the proxy, the models and a token. A subscription's login Claude finds by itself.
+async fn own_login(
+    command: &mut Command,
+    members: &Members,
+    job: &Job,
+    stop: &CancellationToken,
+) -> Result<Option<SecretString>, Fault> {
+    let host = &*members.env;
     let home = ["HOME", "USERPROFILE"].into_iter().find_map(|name| host.get(name));
     let dir = host.get(CONFIG_DIR).map(PathBuf::from).or_else(|| Some(Path::new(home?).join(".claude")));
-    let saved = dir.and_then(|dir| fs::read_to_string(dir.join("settings.json")).ok());
+    let saved = dir.as_ref().and_then(|dir| fs::read_to_string(dir.join("settings.json")).ok());
     let settings: Value =
         saved.and_then(|text| serde_json::from_str(text.trim_start_matches('\u{feff}')).ok()).unwrap_or_default();
 
@@ -52,11 +69,34 @@ fn own_login(command: &mut Command, host: &Env) {
     own.extend(variables.filter_map(|(name, value)| Some((name.clone(), value.as_str()?.to_owned()))));
     own.retain(|_, value| !value.is_empty());
 
-    if let Some((credential, key)) = CREDENTIALS.into_iter().find_map(|it| Some((it, own.get(it.0)?))) {
-        give(command, credential, key);
+    let mut found = CREDENTIALS.into_iter().find_map(|it| Some((it, own.get(it.0)?.clone())));
+    if let (None, Some(helper), Some(dir)) = (&found, settings["apiKeyHelper"].as_str(), dir) {
+        let helper = Command::new(SHELL.into_iter().chain([helper]), dir, own.clone());
+        found = Some((API_KEY, ask_helper(members, helper, stop).await?));
     }
-    let signs_in = |name: &str| name == BASE || (name.starts_with("ANTHROPIC_") && name.ends_with("_MODEL"));
-    command.env.extend(own.into_iter().filter(|(name, _)| name == CONFIG_DIR || signs_in(name)));
+    let routes = |name: &str| ROUTING.iter().any(|known| known.eq_ignore_ascii_case(name));
+    let is_model = |name: &str| name.starts_with("ANTHROPIC_") && name.ends_with("_MODEL");
+    command.env.extend(own.into_iter().filter(|(name, _)| name == CONFIG_DIR || routes(name) || is_model(name)));
+    set_proxy(&mut command.env, job.proxy.as_deref());
+    Ok(found.inspect(|(credential, key)| give(command, *credential, key)).map(|(_, key)| key.into()))
+}
+
+/// The helper is the user's own command. Handed to Claude it would be an argument, and it often spells the key out.
+async fn ask_helper(members: &Members, helper: Command, stop: &CancellationToken) -> Result<String, Fault> {
+    let mut printed = Clip::new(8 << 10, 0);
+    let collect = |stream, bytes: &[u8]| printed.push(if stream == Stream::Stdout { bytes } else { &[] });
+    let cause = match members.supervisor.run(helper, b"", HELPER_LIMIT, stop, collect).await {
+        Ok(output) if output.stopped => return Err(Fault::cancelled()),
+        Ok(output) if output.succeeded() && !printed.text().trim().is_empty() => return Ok(printed.text()),
+        Ok(output) => output.exit.to_string(),
+        Err(cause) => cause.to_string(),
+    };
+    Err(fault!(
+        BadKey,
+        "Claude Code 设置里的 apiKeyHelper 没有给出密钥（{cause}）。请修好它，或在小组设置中填写 claudeKey。",
+        "The apiKeyHelper in Claude Code's settings gave no key ({cause}). Repair it, or set claudeKey in the council's \
+         settings."
+    ))
 }
 
 fn give(command: &mut Command, (variable, pipe): Credential, key: &str) {

@@ -41,15 +41,15 @@ const INSTRUCTIONS: [&str; 4] = ["AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md", 
 
 pub async fn run(members: &Members, job: &Job, sink: Sink<'_>, stop: &CancellationToken) -> Outcome {
     let mut command = CLAUDE.command(members, job, sdk_binary(&members.env))?;
-    let report = Report::new(job, sink);
+    let confinement = Confinement::around(&job.dir, &members.paths);
+    let mut report = Report::new(job, &confinement, sink);
     if let Some(id) = job.conversation.as_ref().filter(|id| uuid::Uuid::parse_str(&id.0).is_err()) {
         return Err(report.unknown_conversation(&id.0));
     }
     let pictures = Picture::load_all(&job.images).await?;
     sandbox::try_out(members, job, &command, stop).await?;
-    let temp = output::Temp::new().map_err(|cause| cannot_prepare(&std::env::temp_dir(), &cause))?;
+    let temp = members.supervisor.scratch().map_err(|cause| cannot_prepare(&std::env::temp_dir(), &cause))?;
 
-    let confinement = Confinement::around(&job.dir, &members.paths);
     let permissions = sandbox::arguments(job, &confinement, Path::new(&command.argv[0]));
     let choices = [
         job.model.as_ref().map(|model| format!("--model={model}")),
@@ -60,13 +60,12 @@ pub async fn run(members: &Members, job: &Job, sink: Sink<'_>, stop: &Cancellati
     command.argv.extend(permissions.into_iter().chain(choices.into_iter().flatten()).map(Into::into));
     command.env.extend(VARIABLES.map(|(name, value)| (name.into(), value.into())));
     command.env.insert("CLAUDE_CODE_TMPDIR".into(), temp.path().display().to_string());
-    login::apply(&mut command, members, job)?;
+    report.own_keys.extend(login::apply(&mut command, members, job, stop).await?);
 
-    let _litter = members.litter.claim(job, &confinement);
     let turn = turn::Turn::new(report, &standing_instructions(job, &confinement, &INSTRUCTIONS), &pictures);
     let outcome = tokio::select! {
         outcome = converse(members, job, command, turn, sink, stop) => outcome,
-        never = temp.report_output(sink) => match never {},
+        never = output::report(temp.path(), sink) => match never {},
     };
     // It may hold a whole build. If that thread never runs, dropping the closure removes the folder all the same.
     let _ = tokio::task::spawn_blocking(move || drop(temp)).await;

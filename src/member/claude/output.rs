@@ -2,41 +2,22 @@
 //! folder, and that file's growth is what tells a long build from a hung one.
 
 use std::convert::Infallible;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
-use std::{fs, io};
-
-use tempfile::TempDir;
 
 use crate::member::{Activity, Sink};
 
 const LOOK_EVERY: Duration = Duration::from_millis(500);
 
-/// One attempt's temp folder, removed when dropped.
-pub struct Temp(TempDir);
-
-impl Temp {
-    pub fn new() -> io::Result<Self> {
-        let mut builder = tempfile::Builder::new();
-        #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-        // The name is short, because sockets are made inside and their paths are limited.
-        builder.prefix("council-").tempdir().map(Self)
-    }
-
-    pub fn path(&self) -> &Path {
-        self.0.path()
-    }
-
-    pub async fn report_output(&self, sink: Sink<'_>) -> Infallible {
-        let mut seen = 0;
-        loop {
-            tokio::time::sleep(LOOK_EVERY).await;
-            let root = self.path().to_owned();
-            let printed = tokio::task::spawn_blocking(move || printed(&root)).await.unwrap_or(seen);
-            if std::mem::replace(&mut seen, printed) < printed {
-                sink(Activity::Progress);
-            }
+pub async fn report(temp: &Path, sink: Sink<'_>) -> Infallible {
+    let mut seen = 0;
+    loop {
+        tokio::time::sleep(LOOK_EVERY).await;
+        let root = temp.to_owned();
+        let printed = tokio::task::spawn_blocking(move || printed(&root)).await.unwrap_or(seen);
+        if std::mem::replace(&mut seen, printed) < printed {
+            sink(Activity::Progress);
         }
     }
 }

@@ -55,7 +55,8 @@ fn settings(job: &Job, confinement: &Confinement, program: &Path) -> serde_json:
             "failIfUnavailable": true,
             "autoAllowBashIfSandboxed": true,
             "allowUnsandboxedCommands": false,
-            "network": {"allowedDomains": ["*"], "allowLocalBinding": true},
+            // As in the host's sandbox and Codex's. Test runners and worker pools talk over socket files.
+            "network": {"allowedDomains": ["*"], "allowLocalBinding": true, "allowAllUnixSockets": true},
             "filesystem": {
                 "allowWrite": names(tmp.as_slice()),
                 "denyWrite": names(&sealed),

@@ -12,10 +12,12 @@ use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
 use super::Cli;
-use crate::config::quote;
+use crate::config::{quote, scrub};
 use crate::member::{Activity, Answer, Job, Members, Sink};
 use crate::model::{Fault, tail};
+use crate::ports::Access;
 use crate::process::{Clip, Command, Exit, LINE_LIMIT, Line, Lines, Pipes};
+use crate::sandbox::possible_stubs;
 
 const LOG_LINE_LIMIT: usize = 1 << 20;
 const LOG_TAIL: usize = 8 << 10;
@@ -57,6 +59,8 @@ pub async fn converse<P: Protocol>(
     sink: Sink<'_>,
     stop: &CancellationToken,
 ) -> Outcome {
+    let _stubs =
+        (job.access != Access::DangerFullAccess).then(|| members.supervisor.claim_stubs(possible_stubs(&job.dir)));
     let spawned = members.supervisor.spawn(command).await;
     let (mut child, Pipes { mut stdin, stdout, stderr }) = spawned.map_err(|cause| cannot_start(P::CLI, &cause))?;
     let (mut events, mut logs) = (Lines::new(stdout, LINE_LIMIT), Lines::new(stderr, LOG_LINE_LIMIT));
@@ -149,7 +153,7 @@ fn cannot_start(cli: Cli, cause: &io::Error) -> Fault {
 
 fn crashed(cli: Cli, job: &Job, exit: Exit, log: &str) -> Fault {
     // The key goes first, because a cut could leave half of it.
-    let log = job.endpoint.as_ref().map_or_else(|| log.to_owned(), |endpoint| endpoint.scrub(log));
+    let log = job.endpoint.as_ref().map_or_else(|| log.to_owned(), |endpoint| scrub(&endpoint.key, log));
     let detail = match quote(None, tail(&log, 500)) {
         words if words.is_empty() => exit.to_string(),
         words => format!("{exit}: {words}"),

@@ -4,12 +4,10 @@ mod confinement;
 mod dialogue;
 mod instructions;
 mod launch;
-mod litter;
 mod report;
 
 pub use confinement::Confinement;
 pub use dialogue::{Outcome, Protocol, converse};
 pub use instructions::standing_instructions;
 pub use launch::{Cli, cannot_prepare, no_sandbox};
-pub use litter::Litter;
 pub use report::Report;

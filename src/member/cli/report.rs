@@ -2,19 +2,27 @@
 
 use std::collections::HashMap;
 use std::mem::{replace, take};
+use std::path::PathBuf;
 
+use secrecy::SecretString;
 use serde_json::Value;
 
-use super::Outcome;
-use crate::config::{quote, request_fault};
+use super::{Confinement, Outcome};
+use crate::config::{quote, request_fault, scrub};
 use crate::member::{Activity, Answer, Job, Sink};
 use crate::model::{Fault, ToolState, preview};
 use crate::ports::Access;
 
 /// The longest description of a tool call, in characters.
 const DETAIL: usize = 200;
-/// How sandboxes refuse, on Linux and on macOS.
-const REFUSALS: [&str; 3] = ["Read-only file system", "Operation not permitted", "Permission denied"];
+/// How this system's sandbox refuses a write, in lower case.
+const REFUSED_WRITE: &str = match () {
+    () if cfg!(target_os = "linux") => "read-only file system",
+    () if cfg!(windows) => "is denied",
+    () => "operation not permitted",
+};
+/// How it refuses a hidden file. So does any file's mode, which is no doing of the sandbox.
+const REFUSED_READ: &str = "permission denied";
 
 struct Tool {
     label: String,
@@ -23,6 +31,9 @@ struct Tool {
 
 pub struct Report<'a> {
     pub job: &'a Job,
+    /// The keys of the user's own login, which relays may quote.
+    pub own_keys: Vec<SecretString>,
+    hidden: &'a [PathBuf],
     sink: Sink<'a>,
     tools: HashMap<String, Tool>,
     /// Whether any text has been shown, and whether the message in hand has.
@@ -32,8 +43,9 @@ pub struct Report<'a> {
 }
 
 impl<'a> Report<'a> {
-    pub fn new(job: &'a Job, sink: Sink<'a>) -> Self {
-        Self { job, sink, tools: HashMap::new(), spoke: false, speaking: false, refused_login: false }
+    pub fn new(job: &'a Job, confinement: &'a Confinement, sink: Sink<'a>) -> Self {
+        let (own_keys, tools, hidden) = (Vec::new(), HashMap::new(), &confinement.hidden);
+        Self { job, own_keys, hidden, sink, tools, spoke: false, speaking: false, refused_login: false }
     }
 
     pub fn send(&self, activity: Activity) {
@@ -84,9 +96,11 @@ impl<'a> Report<'a> {
 
     /// The line of a command's output that shows the sandbox at work. Neither CLI has an event for that.
     pub fn refusal_in<'o>(&self, output: &'o str, ok: bool) -> Option<&'o str> {
-        let shows = |line: &&str| match ok {
-            true => line.ends_with(REFUSALS[0]),
-            false => REFUSALS.iter().any(|words| line.contains(words) || line.contains(&words.to_lowercase())),
+        let names_hidden = |line: &str| self.hidden.iter().any(|path| line.contains(&*path.to_string_lossy()));
+        let shows = |line: &&str| match (ok, line.to_lowercase()) {
+            // A command that succeeds may just be printing a file that holds the words.
+            (true, words) => words.ends_with(REFUSED_WRITE),
+            (false, words) => words.contains(REFUSED_WRITE) || (words.contains(REFUSED_READ) && names_hidden(line)),
         };
         output.lines().filter(|_| self.job.access != Access::DangerFullAccess).find(shows)
     }
@@ -103,11 +117,15 @@ impl<'a> Report<'a> {
     }
 
     pub fn request_fault(&self, status: Option<u16>, words: &str) -> Fault {
-        request_fault(self.job.endpoint.as_ref(), status, words)
+        request_fault(self.job.endpoint.as_ref(), status, &self.scrub(words))
     }
 
     pub fn quote(&self, words: &str) -> String {
-        quote(self.job.endpoint.as_ref(), words)
+        quote(self.job.endpoint.as_ref(), &self.scrub(words))
+    }
+
+    fn scrub(&self, words: &str) -> String {
+        self.own_keys.iter().fold(words.into(), |words, key| scrub(key, &words))
     }
 
     pub fn unknown_conversation(&self, words: &str) -> Fault {

@@ -1,5 +1,6 @@
 //! The Codex CLI as a member, through `codex app-server`.
 
+mod login;
 mod schema;
 mod thread;
 mod tools;
@@ -44,8 +45,9 @@ pub async fn run(members: &Members, job: &Job, sink: Sink<'_>, stop: &Cancellati
     command.cwd = private;
 
     let confinement = Confinement::around(&job.dir, &members.paths);
-    let _litter = members.litter.claim(job, &confinement);
-    let turn = turn::Turn::new(Report::new(job, sink), thread::settings(job, &confinement), pictures);
+    let login = job.endpoint.is_none().then(|| login::OwnLogin::new(&members.env));
+    let (report, settings) = (Report::new(job, &confinement, sink), thread::settings(job, &confinement));
+    let turn = turn::Turn::new(report, settings, login, pictures);
     converse(members, job, command, turn, sink, stop).await
 }
 

@@ -12,6 +12,8 @@ use crate::ports::Access;
 
 /// The name of our provider and of our permission profile.
 pub const OURS: &str = "council";
+/// The setting that lists the variables which commands do not get.
+pub const EXCLUDED: &str = "shell_environment_policy.exclude";
 
 /// The parameters of `thread/start` and `thread/resume`.
 pub fn settings(job: &Job, confinement: &Confinement) -> Value {
@@ -28,7 +30,7 @@ pub fn settings(job: &Job, confinement: &Confinement) -> Value {
             "agents.enabled": false,
             "features.goals": false,
             "features.unbounded_connection_retries": false,
-            "shell_environment_policy.exclude": LOGGING.map(|(name, _)| name),
+            EXCLUDED: LOGGING.map(|(name, _)| name),
         },
     });
     if job.access == Access::DangerFullAccess {
@@ -38,18 +40,23 @@ pub fn settings(job: &Job, confinement: &Confinement) -> Value {
         settings["config"][format!("permissions.{OURS}")] = profile(job, confinement);
     }
     if let Some(endpoint) = &job.endpoint {
-        settings["modelProvider"] = OURS.into();
         // Few relays serve the hosted search tool.
         settings["config"]["web_search"] = "disabled".into();
-        settings["config"][format!("model_providers.{OURS}")] = json!({
+        let provider = json!({
             "name": OURS,
             "base_url": format!("{}/v1", endpoint.base),
             "experimental_bearer_token": endpoint.key.expose_secret().trim(),
             // These retries are silent, and multiply with the five that Codex reports.
             "request_max_retries": 0,
         });
+        use_provider(&mut settings, provider);
     }
     settings
+}
+
+pub fn use_provider(settings: &mut Value, provider: Value) {
+    settings["modelProvider"] = OURS.into();
+    settings["config"][format!("model_providers.{OURS}")] = provider;
 }
 
 /// The most specific path wins, so the directory can be writable inside a read-only tree inside the temp folder.

@@ -1,9 +1,10 @@
-//! One turn of Codex: the handshake, a trial of its sandbox, the thread, then the turn's events.
+//! One turn of Codex: the handshake, the user's own login, a trial of its sandbox, the thread, then the turn's events.
 
 use std::mem::take;
 
 use serde_json::{Value, json};
 
+use super::login::OwnLogin;
 use super::thread::OURS;
 use super::wire::{self, Failure, Item, Log, Message, Notification, Tokens, request};
 use super::{CODEX, schema, tools};
@@ -15,11 +16,14 @@ use crate::model::{Fault, Usage};
 use crate::ports::Access;
 
 const METHOD_NOT_FOUND: i32 = -32601;
+const CONFIG: &str = "config/read";
+const ACCOUNT: &str = "account/read";
 
 pub struct Turn<'a> {
     report: Report<'a>,
     outgoing: Vec<Value>,
     settings: Value,
+    login: Option<OwnLogin<'a>>,
     pictures: Vec<Picture>,
     thread: Option<String>,
     turn: Option<String>,
@@ -28,27 +32,36 @@ pub struct Turn<'a> {
 }
 
 impl<'a> Turn<'a> {
-    pub fn new(report: Report<'a>, settings: Value, pictures: Vec<Picture>) -> Self {
+    pub fn new(report: Report<'a>, settings: Value, login: Option<OwnLogin<'a>>, pictures: Vec<Picture>) -> Self {
         let client = json!({"name": "dsh-council", "version": env!("CARGO_PKG_VERSION")});
         let hello = request("initialize", json!({"clientInfo": client, "capabilities": {"experimentalApi": true}}));
         let (outgoing, last_message) = (vec![hello], String::new());
-        Self { report, outgoing, settings, pictures, thread: None, turn: None, total: None, last_message }
+        Self { report, outgoing, settings, login, pictures, thread: None, turn: None, total: None, last_message }
     }
 
     fn on_reply(&mut self, method: &str, result: &Value) -> Result<(), Fault> {
-        let job = self.report.job;
-        let confined = job.access != Access::DangerFullAccess;
-        match method {
-            "initialize" => {
+        match (method, &mut self.login) {
+            ("initialize", login) => {
                 self.outgoing.push(json!({"method": "initialized"}));
-                if confined { self.try_sandbox() } else { self.open_thread() }
+                if login.is_some() { self.outgoing.push(request(CONFIG, json!({}))) } else { self.try_sandbox() }
             }
-            "command/exec" if result["exitCode"] != 0 => {
+            (CONFIG, Some(login)) => {
+                login.config = result["config"].clone();
+                match login.fallback_key() {
+                    Some(_) => self.outgoing.push(request(ACCOUNT, json!({}))),
+                    None => self.try_sandbox(),
+                }
+            }
+            (ACCOUNT, Some(login)) => {
+                login.signed_out = result["requiresOpenaiAuth"] == true && result["account"].is_null();
+                self.try_sandbox();
+            }
+            ("command/exec", _) if result["exitCode"] != 0 => {
                 return Err(no_sandbox(CODEX, &self.report.quote(result["stderr"].as_str().unwrap_or_default())));
             }
-            "command/exec" => self.open_thread(),
-            "thread/start" | "thread/resume" => {
-                if confined && result["activePermissionProfile"]["id"] != OURS {
+            ("command/exec", _) => self.open_thread(),
+            ("thread/start" | "thread/resume", _) => {
+                if self.confined() && result["activePermissionProfile"]["id"] != OURS {
                     return Err(no_sandbox(CODEX, "the permission profile was not applied"));
                 }
                 self.start_turn(result["thread"]["id"].as_str().unwrap_or_default());
@@ -58,8 +71,15 @@ impl<'a> Turn<'a> {
         Ok(())
     }
 
+    fn confined(&self) -> bool {
+        self.report.job.access != Access::DangerFullAccess
+    }
+
     /// With a broken sandbox every command would fail, and the turn would still succeed.
     fn try_sandbox(&mut self) {
+        if !self.confined() {
+            return self.open_thread();
+        }
         let command = if cfg!(windows) { ["cmd", "/c", "exit"] } else { ["/bin/sh", "-c", ":"] };
         let policy = json!({"type": "readOnly", "networkAccess": true});
         self.outgoing.push(request("command/exec", json!({"command": command, "sandboxPolicy": policy})));
@@ -67,6 +87,9 @@ impl<'a> Turn<'a> {
 
     fn open_thread(&mut self) {
         let mut settings = take(&mut self.settings);
+        if let Some(login) = &self.login {
+            self.report.own_keys = login.apply(&mut settings);
+        }
         self.outgoing.push(match &self.report.job.conversation {
             None => request("thread/start", settings),
             Some(conversation) => {
@@ -165,8 +188,9 @@ impl Protocol for Turn<'_> {
     fn receive(&mut self, message: Message) -> Option<Outcome> {
         match (message.id, message.method) {
             (Some(id), None) => match message.error {
-                Some(failure) => Some(Err(self.refused(id.as_str()?, &failure))),
-                None => self.on_reply(id.as_str()?, &message.result).err().map(Err),
+                // A Codex that cannot describe its login may still have one.
+                Some(failure) if id != CONFIG && id != ACCOUNT => Some(Err(self.refused(id.as_str()?, &failure))),
+                _ => self.on_reply(id.as_str()?, &message.result).err().map(Err),
             },
             (Some(id), Some(method)) => {
                 let error =

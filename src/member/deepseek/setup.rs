@@ -1,16 +1,13 @@
 //! From a job to the subagent that does it.
 
-use std::fs::File;
-use std::io::Read;
-use std::path::Path;
+use std::path::PathBuf;
 
 use super::ending::setup_fault;
 use super::tools::{STRUCTURED, host_tools, own_tools};
+use crate::member::picture::Picture;
 use crate::member::{Activity, Job, Sink};
-use crate::model::{Fault, SessionId};
+use crate::model::{Fault, SessionId, Text};
 use crate::ports::{Access, ChildImage, ChildTurn, Host, HostProvider, HostRequest, HostSession};
-
-const IMAGE_TYPES: [&str; 4] = ["image/png", "image/jpeg", "image/webp", "image/gif"];
 
 pub async fn first_turn(host: &Host, job: &Job, sink: Sink<'_>) -> Result<ChildTurn, Fault> {
     let (provider, model) = route(host, job).await?;
@@ -29,7 +26,7 @@ pub async fn first_turn(host: &Host, job: &Job, sink: Sink<'_>) -> Result<ChildT
         persona,
         permissions: permissions(job),
         prompt: job.prompt.clone(),
-        images: job.images.iter().filter_map(|path| image(path, sink)).collect(),
+        images: images(&job.images, sink).await,
         dir: job.dir.clone(),
         access: job.access,
         host_tools: host_tools(job.access),
@@ -71,16 +68,16 @@ fn permissions(job: &Job) -> String {
     }
 }
 
-fn image(path: &Path, sink: Sink<'_>) -> Option<ChildImage> {
-    let mut head = [0; 16];
-    let read = File::open(path).and_then(|mut file| file.read_exact(&mut head));
-    let kind = read.ok().and_then(|()| infer::get(&head)).filter(|kind| IMAGE_TYPES.contains(&kind.mime_type()));
-    if kind.is_none() {
-        let path = path.display();
-        sink(Activity::Note(text!(
-            "成员看不到 {path}：它不是可读取的 PNG、JPEG、WebP 或 GIF 图片",
-            "The member is not shown {path}: it is not a readable PNG, JPEG, WebP or GIF picture"
-        )));
+/// A picture that cannot be shown does not stop the work.
+async fn images(paths: &[PathBuf], sink: Sink<'_>) -> Vec<ChildImage> {
+    let mut images = Vec::new();
+    for path in paths {
+        match Picture::load(path).await {
+            Ok(picture) => images.push(ChildImage { path: path.clone(), media_type: picture.mime.into() }),
+            Err(Fault { text: Text { zh, en }, .. }) => {
+                sink(Activity::Note(text!("成员看不到一张图片：{zh}", "The member is not shown a picture: {en}")));
+            }
+        }
     }
-    kind.map(|kind| ChildImage { path: path.into(), media_type: kind.mime_type().into() })
+    images
 }
