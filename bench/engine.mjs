@@ -43,18 +43,27 @@ async function routes(size, group) {
   const query = `?sessionId=${group.session}`
   await time(`GET /state, ${size}`, 21, () => host.get(`/state${query}`))
   await time(`GET /chat, ${size}`, 21, () => host.get(`/chat${query}`))
-  await time(`POST /groups/policy, ${size}`, 21, (round) => host.post('/groups/policy', { id: group.id, standard: `${round}` }))
+  await time(`POST /groups/policy, ${size}`, 21, (round) =>
+    host.post('/groups/policy', { id: group.id, standard: `${round}` }),
+  )
   await median(`A run of one task and two reviews, ${size}`, 11, () => run(group, [{ member: '代码', task: 'x' }]))
 }
 
 async function runs() {
   const group = await newGroup(host, { kinds: ['codex', 'claude'], policy: NO_REVIEW })
   for (const member of ['代码', 'codex', 'claude']) {
-    await median(`A run of one task, ${member === '代码' ? 'built-in' : member}`, 7, () => run(group, [{ member, task: 'x' }]))
+    await median(`A run of one task, ${member === '代码' ? 'built-in' : member}`, 7, () =>
+      run(group, [{ member, task: 'x' }]),
+    )
   }
   const chain = range(20, (at) => ({ key: `${at}`, member: '代码', task: 'x', after: at ? [`${at - 1}`] : [] }))
   await median('A chain of 20 built-in tasks', 3, () => run(group, chain))
-  await median('200 independent built-in tasks', 1, () => run(group, range(200, () => ({ member: '代码', task: 'x' }))))
+  await median('200 independent built-in tasks', 1, () =>
+    run(
+      group,
+      range(200, () => ({ member: '代码', task: 'x' })),
+    ),
+  )
   model.script = steps({ work: say('x'.repeat(1 << 20), { chunks: 5000 }) })
   await median('One task that streams 1 MB in 5,000 pieces', 3, () => run(group, [{ member: '代码', task: 'x' }]))
 }

@@ -57,7 +57,7 @@ impl Scene {
             return Err(fault!(
                 Setup,
                 "{shown} 在会话的工作区之外，只能由用户在「小组」页指定",
-                "{shown} is outside the session's workspace, so only the user can choose it, in the group page"
+                "{shown} is outside the session's workspace, so only the user can choose it, in the Council tab"
             ));
         }
         Ok(site)

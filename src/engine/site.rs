@@ -57,7 +57,7 @@ pub(super) fn real_directory(dir: &Path) -> Result<PathBuf, Fault> {
         fault!(
             Setup,
             "工作目录 {shown} 不存在。请创建它，或在「小组」页改掉",
-            "The working directory {shown} does not exist. Create it, or change it in the group page"
+            "The working directory {shown} does not exist. Create it, or change it in the Council tab"
         )
     })
 }

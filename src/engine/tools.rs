@@ -172,7 +172,7 @@ impl Core {
                 error!(
                     BadArgs,
                     "cwd {dir} 不是本会话工作区里的目录。工作区之外的目录只能由用户在「小组」页指定",
-                    "The cwd {dir} is no directory in this session's workspace. Only the user can choose one outside it, in the group page"
+                    "The cwd {dir} is no directory in this session's workspace. Only the user can choose one outside it, in the Council tab"
                 )
             })?;
         }

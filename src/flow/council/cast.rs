@@ -63,7 +63,7 @@ impl Council {
         let Some(commander) = self.crew.on_duty(Duty::Commander).cloned() else {
             let reason = text!(
                 "小组里没有担任「指挥」的成员。请在「小组」页指定一位，或直接给出 assignments",
-                "No member of the group is its commander. Choose one in the group page, or give assignments"
+                "No member of the group is its commander. Choose one in the Council tab, or give assignments"
             );
             self.fail_plan(String::new(), reason);
             return Ok(Vec::new());
