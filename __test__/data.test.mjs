@@ -117,6 +117,21 @@ test('D4: a hand edit applies without a restart, and its comments outlast our ne
   assert.match(readFileSync(stored('council.json'), 'utf8'), /\/\/ 手改的\r\n"mine": \[1,\],/)
 })
 
+test('a bad setting in the file stops runs and requests to endpoints, and the page can mend it', async () => {
+  const group = await rig.group()
+  const file = readFileSync(stored('council.json'), 'utf8')
+  writeFileSync(stored('council.json'), file.replace('"config": {', '"config": { "codexBase": "relay.example",'))
+  const { state, problems } = await rig.host.get('/state')
+  assert.deepEqual(
+    [state.groups.some(({ id }) => id === group.id), /council\.json.*codexBase/.test(problems[0].en)],
+    [true, true],
+  )
+  await assert.rejects(group.start(ONE_TASK), /codexBase/)
+  assert.match((await rig.host.post('/config/test', { kind: 'codex' })).text.en, /codexBase/)
+  await rig.host.post('/config', { codexBase: '' })
+  assert.deepEqual((await rig.host.get('/state')).problems, [])
+})
+
 test('D6, D8: a group outlasts solo mode and the archive, and deleting another leaves shared members', async () => {
   const [group, other] = [await rig.group(), await rig.group()]
   const sessionId = group.session

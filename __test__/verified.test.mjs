@@ -1,6 +1,7 @@
 // Accepted means checked: worktrees, checks, landing and undo, with real members in a real repository.
 
 import assert from 'node:assert/strict'
+import { execSync } from 'node:child_process'
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
@@ -132,11 +133,12 @@ test('two changes that pass alone and fail together do not both land', async () 
     rig.play({ work: together(2, afterA), resolve: 'I see no problem.' })
     const run = await group.run([coder('touch a', own), coder('touch b')])
     assert.deepEqual([outcomes(run), repo.status()], [['none landed', 'rejected kept'], ['?? a']])
+    assert.equal(rig.requests('resolve').length, 1)
     assert.match(part(rig.requests('resolve')[0], 'checks'), /! test -f a -a -f b/)
   }
 })
 
-test('W9: a check that failed before is not blamed on the member, and an edited test is pointed out', async () => {
+test('W9: a check that failed before is not blamed on the member, and an edited test is pointed out', async (t) => {
   const repo = repository({
     'tests/sum.test.js': 'assert(sum(1, 1) === 2)\n',
     [PROJECT]: { checks: ['test -f fixed'] },
@@ -150,8 +152,40 @@ test('W9: a check that failed before is not blamed on the member, and an edited 
   )
   assert.match(red.members[0].error, /之前就失败，不是成员造成的/)
 
+  await rig.configure(t, { isolation: 'shared' })
+  const inPlace = await group.run([coder('touch other')])
+  assert.deepEqual([outcomes(inPlace), inPlace.members[0].checks[0].failedBefore], [['unverified in-place'], true])
+  await rig.host.post('/config', { isolation: '' })
+
   await group.run([coder('touch fixed; echo > tests/sum.test.js')])
   assert.equal(part(rig.requests('first')[0], 'tests'), 'M tests/sum.test.js +1 -1')
+})
+
+test('a member in a subfolder is held to the project’s checks, and a model cannot put it in .git', async () => {
+  const repo = repository({ 'sub/a.txt': 'a', [PROJECT]: { checks: ['! test -f sub/bad'] } })
+  const group = await rig.group({ dir: repo.dir, policy: { ...NO_REVIEW, maxRework: 0 } })
+  const moves = ['.git/hooks', 'sub'].map((cwd) =>
+    call('council_member', { action: 'update', id: group.members.代码, cwd }),
+  )
+  rig.play({ work: runsTask, parent: ({ step }) => moves[step] ?? 'ok' })
+  const { tools } = await rig.host.prompt(group.session, 'go')
+  assert.deepEqual(
+    tools.map(({ text }) => JSON.parse(text).ok),
+    [false, true],
+  )
+  const run = await group.run([coder('touch bad'), coder('touch good')])
+  assert.deepEqual([outcomes(run), repo.status()], [['rejected kept', 'none landed'], ['?? sub/good']])
+})
+
+test('W3: changes that someone left in a worktree are saved before it is reused, and the chat says how to see them', async () => {
+  const repo = repository({ 'a.txt': 'a' })
+  const group = await rig.group({ dir: repo.dir, policy: NO_REVIEW })
+  rig.play({})
+  await group.run([coder('x')])
+  repo.write({ [`.dsh/worktrees/${(await group.records())[0].worktree.slot}/stray.txt`]: 'precious\n' })
+  await group.run([coder('x')])
+  const command = /git --git-dir.*/.exec((await group.records())[1].notes[0].en)[0]
+  assert.match(String(execSync(command, { cwd: repo.dir, env: { PATH: process.env.PATH } })), /\+precious/)
 })
 
 test('checks run confined, after the set-up command and beside ignored dependencies, and leave no trace (W5, W8)', async () => {
@@ -295,4 +329,14 @@ test('outside git members work in place, overlapping edits are reported, and a s
     },
   })
   assert.deepEqual(outcomes(await group.run([coder('touch c.txt')])), ['unverified in-place'])
+
+  rig.play({
+    work: runsTask,
+    first() {
+      writeFileSync(join(group.dir, 'd.txt'), 'broken')
+      return pass()
+    },
+  })
+  const spoilt = await group.run([coder('echo good > d.txt', { checks: ['grep -q good d.txt'] })])
+  assert.deepEqual([outcomes(spoilt), rig.requests('first').length], [['rejected in-place'], 1])
 })

@@ -4,6 +4,8 @@ use crate::model::{Acceptance, AttemptId, Cause, Step, TaskId};
 
 /// How often a task's work may be sent back because the workspace has moved on.
 pub const MAX_RESOLVES: u8 = 5;
+/// How often its gates may start again because its files changed under them.
+pub const MAX_RESTARTS: u8 = 2;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Spec {
@@ -56,6 +58,8 @@ pub enum Outcome {
     Undecided,
     /// The work does not fit with what has reached the workspace since it began.
     Conflict,
+    /// Someone changed the work while it was being judged, so the gates that it passed no longer count.
+    Stale,
     Failed(Cause),
 }
 
@@ -65,11 +69,12 @@ pub struct Task {
     pub phase: Phase,
     pub reworks: u8,
     pub resolves: u8,
+    restarts: u8,
 }
 
 impl Task {
     pub(super) fn new(spec: Spec) -> Self {
-        Self { spec, phase: Phase::Blocked, reworks: 0, resolves: 0 }
+        Self { spec, phase: Phase::Blocked, reworks: 0, resolves: 0, restarts: 0 }
     }
 
     pub(super) fn opening(&self) -> Phase {
@@ -82,6 +87,11 @@ impl Task {
             Outcome::Done => self.gate(gate.map_or(0, |passed| passed + 1)),
             Outcome::Rejected => self.rework_or(Acceptance::Rejected),
             Outcome::Undecided => Phase::Ended(Acceptance::Unverified),
+            Outcome::Stale if self.restarts == MAX_RESTARTS => Phase::Ended(Acceptance::Unverified),
+            Outcome::Stale => {
+                self.restarts += 1;
+                self.gate(0)
+            }
             Outcome::Conflict if self.resolves == MAX_RESOLVES => Phase::Ended(Acceptance::Rejected),
             Outcome::Conflict => {
                 self.resolves += 1;

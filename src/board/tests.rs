@@ -94,6 +94,7 @@ fn moves() -> impl Strategy<Value = Vec<Move>> {
         2 => Just(Outcome::Rejected),
         1 => Just(Outcome::Conflict),
         1 => Just(Outcome::Undecided),
+        1 => Just(Outcome::Stale),
         2 => proptest::sample::select(causes).prop_map(Outcome::Failed),
     ];
     let task = (prop::collection::vec(any::<Index>(), 0..3), 0..5usize, 0..3u8, prop::bool::weighted(0.95));
@@ -134,7 +135,10 @@ impl Referee {
             }
             let starts = self.starts.entry(id).or_default();
             *starts += 1;
-            assert!(*starts <= 3 * (1 + spec.gates.len()) * (1 + usize::from(spec.max_rework + MAX_RESOLVES)));
+            assert!(
+                *starts
+                    <= 3 * (1 + spec.gates.len()) * (1 + usize::from(spec.max_rework + MAX_RESOLVES + MAX_RESTARTS))
+            );
             self.live.push((id, attempt, current));
         }
         assert!(self.live.len() <= self.board.cap);
@@ -169,6 +173,9 @@ impl Referee {
         }
         if is_gate && outcome == Outcome::Done {
             self.passed.entry(task).or_default().push(current.step);
+        }
+        if outcome == Outcome::Stale {
+            self.passed.entry(task).or_default().clear();
         }
         self.past.push((task, attempt));
         self.apply(Command::Finish { task, attempt, outcome });

@@ -45,18 +45,24 @@ impl Project {
     pub fn loosenings(&self, settings: &Settings) -> Vec<String> {
         let shared = self.isolation == Some(Isolation::Shared) && settings.isolation != Isolation::Shared;
         let more = self.max_concurrent.filter(|count| count.get() > settings.max_concurrent);
-        let shared = shared.then(|| "isolation: shared".to_owned());
-        shared.into_iter().chain(more.map(|count| format!("maxConcurrent: {count}"))).collect()
+        let longer = self.check_timeout_minutes.filter(|minutes| *minutes > settings.check_timeout_minutes);
+        let asked = [
+            shared.then(|| "isolation: shared".to_owned()),
+            more.map(|count| format!("maxConcurrent: {count}")),
+            longer.map(|minutes| format!("checkTimeoutMinutes: {minutes}")),
+        ];
+        asked.into_iter().flatten().collect()
     }
 
     /// The user's settings as they hold in this project.
     pub fn over(&self, settings: &Settings, approved: bool) -> Settings {
-        let (mut settings, cap) = (settings.clone(), settings.max_concurrent);
+        let (mut settings, cap, limit) = (settings.clone(), settings.max_concurrent, settings.check_timeout_minutes);
         let isolation = self.isolation.filter(|isolation| approved || *isolation == Isolation::Worktree);
         settings.isolation = isolation.unwrap_or(settings.isolation);
         settings.max_concurrent =
             self.max_concurrent.map(Into::into).filter(|count| approved || *count < cap).unwrap_or(cap);
-        settings.check_timeout_minutes = self.check_timeout_minutes.unwrap_or(settings.check_timeout_minutes);
+        settings.check_timeout_minutes =
+            self.check_timeout_minutes.filter(|minutes| approved || *minutes < limit).unwrap_or(limit);
         settings
     }
 }

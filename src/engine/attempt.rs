@@ -1,7 +1,7 @@
 //! One attempt, whoever makes it.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use tokio_util::sync::CancellationToken;
@@ -9,7 +9,7 @@ use tokio_util::sync::CancellationToken;
 use super::Core;
 use super::desk::Desk;
 use super::feed::Key;
-use super::site::{Site, inside, real_directory};
+use super::site::{Place, Site, open_to_models, real_directory};
 use crate::flow::council::{Brief, Report};
 use crate::member::Activity;
 use crate::model::*;
@@ -22,8 +22,8 @@ pub(super) struct Scene {
     pub session: SessionId,
     /// Absent for a run that a script started outside any session of the host.
     pub workspace: Option<PathBuf>,
-    /// By a member's own directory. Members without one share the site under `None`.
-    pub sites: HashMap<Option<PathBuf>, Result<Arc<Site>, Fault>>,
+    /// By a member's own directory. Members without one share the place under `None`.
+    pub places: HashMap<Option<PathBuf>, Result<Place, Fault>>,
     pub reuse_agents: bool,
 }
 
@@ -31,6 +31,7 @@ pub(super) struct Context<'a> {
     pub core: &'a Arc<Core>,
     pub scene: &'a Scene,
     pub site: &'a Site,
+    pub folder: &'a Path,
     pub brief: &'a Brief,
     pub key: Key,
     pub stop: &'a CancellationToken,
@@ -43,24 +44,25 @@ pub(super) struct Ended {
 }
 
 impl Scene {
-    fn site_of(&self, member: &Member) -> Result<&Site, Fault> {
-        let site = self
-            .sites
+    fn place_of(&self, member: &Member) -> Result<&Place, Fault> {
+        let place = self
+            .places
             .get(&member.cwd)
             .ok_or_else(|| fault!(Setup, "内部错误：没有工作目录", "Internal error: no directory"))?;
-        let site = site.as_ref().map_err(Fault::clone)?;
+        let place = place.as_ref().map_err(Fault::clone)?;
+        let dir = place.site.dir.join(&place.folder);
         // A member may have put a link in the directory's place since the run began.
-        let moved = real_directory(&site.dir)? != site.dir;
-        let outside = self.workspace.as_ref().and_then(|root| inside(&site.dir, root)).is_none();
+        let moved = real_directory(&dir)? != dir;
+        let outside = self.workspace.as_ref().and_then(|root| open_to_models(&dir, root)).is_none();
         if moved || outside && member.cwd_by_model == Some(true) {
-            let shown = site.dir.display();
+            let shown = dir.display();
             return Err(fault!(
                 Setup,
                 "{shown} 在会话的工作区之外，只能由用户在「小组」页指定",
                 "{shown} is outside the session's workspace, so only the user can choose it, in the Council tab"
             ));
         }
-        Ok(site)
+        Ok(place)
     }
 }
 
@@ -76,13 +78,22 @@ impl Core {
     ) -> Ended {
         let mut ended = Ended { report: Report::default(), memory: Memory::default() };
         let done = async {
-            let site = scene.site_of(&brief.place)?;
-            let context = Context { core: self, scene, site, brief, key: (scene.run.clone(), brief.attempt), stop };
-            match brief.step {
-                Step::Check => context.check(desk, &mut ended.report).await,
-                Step::Land => context.land(desk, &mut ended.report).await,
-                _ => context.ask_member(desk, standing, &mut ended).await,
+            let Place { site, folder } = scene.place_of(&brief.place)?;
+            let context =
+                Context { core: self, scene, site, folder, brief, key: (scene.run.clone(), brief.attempt), stop };
+            let judges = matches!(brief.step, Step::Check | Step::Review { .. });
+            if !(judges && desk.is_stale().await?) {
+                match brief.step {
+                    Step::Check => context.check(desk, &mut ended.report).await?,
+                    Step::Land => context.land(desk, &mut ended.report).await?,
+                    _ => context.ask_member(desk, standing, &mut ended).await?,
+                }
             }
+            if judges && desk.is_stale().await? {
+                desk.measure(&context, &mut ended.report).await?;
+                ended.report.stale = true;
+            }
+            Ok::<_, Fault>(())
         };
         let fault = done.await.err();
         ended.report.fault = fault;

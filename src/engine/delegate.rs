@@ -1,6 +1,6 @@
 //! Starting a run, waiting for it, stopping it, and telling the session's agent how it went.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -9,7 +9,6 @@ use tokio_util::sync::CancellationToken;
 
 use super::attempt::Scene;
 use super::run::Handle;
-use super::site::{Site, real_directory};
 use super::{Core, ToolReply, blocking};
 use crate::config::KEYS;
 use crate::flow::council::result::RunResult;
@@ -67,23 +66,21 @@ impl Core {
             .await?;
 
         let access = host.as_ref().map_or(Access::WorkspaceWrite, |host| host.access);
-        let mut sites: HashMap<_, Result<Arc<Site>, Fault>> = HashMap::new();
-        for cwd in BTreeSet::from_iter(roster.members_of(&group).map(|member| member.cwd.clone()).chain([None])) {
-            let open = async {
-                let real = real_directory(cwd.as_ref().unwrap_or(&dir))?;
-                match sites.values().flatten().find(|site| site.dir == real) {
-                    Some(site) => Ok(site.clone()),
-                    None => Ok(Arc::new(self.open_site(real, &session, access, &settings).await?)),
-                }
-            };
-            let site = open.await;
-            sites.insert(cwd, site);
-        }
-        head.warnings = sites.values().flatten().filter_map(|site| site.warning.clone()).collect();
+        let crew = Crew::of(roster, &group);
+        let places = self.open_places(&dir, &crew.seats, &session, access, &settings).await;
+        head.warnings = places.values().flatten().filter_map(|place| place.site.warning.clone()).collect();
         head.warnings.dedup();
         let charter = Charter {
-            settings: sites.get(&None).into_iter().flatten().next().map_or(settings, |site| site.settings.clone()),
-            sites: sites.iter().filter_map(|(cwd, site)| Some((cwd.clone(), site.as_ref().ok()?.terms()))).collect(),
+            settings: places
+                .get(&None)
+                .into_iter()
+                .flatten()
+                .next()
+                .map_or(settings, |main| main.site.settings.clone()),
+            sites: places
+                .iter()
+                .filter_map(|(cwd, place)| Some((cwd.clone(), place.as_ref().ok()?.site.terms())))
+                .collect(),
             missing: self.missing_programs(roster),
             kinds,
             session_route: host.map(|host| (host.provider, host.model)).unwrap_or_default(),
@@ -93,10 +90,9 @@ impl Core {
             run: head.view.run_id.clone(),
             session,
             workspace,
-            sites,
+            places,
             reuse_agents: charter.settings.reuse_agents,
         };
-        let crew = Crew::of(roster, &charter.group);
         let (council, first) = Council::start(head, charter, crew, order)?;
         Ok((scene, council, first))
     }
@@ -125,7 +121,7 @@ impl Core {
         Tally { blocked: session.tally.blocked.clone(), ran: std::mem::take(&mut session.tally.ran) }
     }
 
-    pub(super) async fn receipt(self: &Arc<Self>, id: &RunId) -> Result<ToolReply> {
+    pub(super) async fn receipt(self: &Arc<Self>, id: &RunId) -> Result<(RunView, ToolReply)> {
         let (run, file) = (self.run(id).await?, self.paths.reports().join(format!("{id}.md")));
         blocking(move || {
             let mut text = receipt::whole(&run);
@@ -133,7 +129,8 @@ impl Core {
                 files::replace(&file, text.as_bytes())?;
                 text = receipt::short(&run, &file);
             }
-            Ok(ToolReply { value: json!(RunResult::of(&run, usize::MAX)), text })
+            let value = json!(RunResult::of(&run, usize::MAX));
+            Ok((run.head.view, ToolReply { value, text }))
         })
         .await
     }
@@ -150,7 +147,7 @@ impl Core {
             let summary = format!("[后台派活完成] {}", run.id);
             let text = format!(
                 "{summary}\n{}",
-                receipt.map_or_else(|cause| format!("⛔ {}", cause.text.zh), |receipt| receipt.text)
+                receipt.map_or_else(|cause| format!("⛔ {}", cause.text.zh), |(_, receipt)| receipt.text)
             );
             if let Err(cause) = core.host.ask::<()>(HostRequest::Wake { session_id: run.session, summary, text }).await
             {

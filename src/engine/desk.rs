@@ -1,16 +1,22 @@
 //! Where one task's work is, from its first attempt to its end: a worktree of its own, or the site itself.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io::Read;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::SystemTime;
 
 use super::attempt::Context;
+use super::blocking;
 use crate::config::Env;
+use crate::flow::council::Report;
+use crate::member::Activity;
 use crate::model::*;
 use crate::workspace::{Slot, Survey, Workspace};
 
 /// How much of a diff a reviewer is shown, in bytes. It can read the files themselves.
 const REVIEWED_DIFF: usize = 200_000;
+/// How much of each file goes into a fingerprint, beside its length.
+const FINGERPRINTED: u64 = 4 << 20;
 
 #[derive(Default)]
 pub(super) struct Desk {
@@ -19,20 +25,15 @@ pub(super) struct Desk {
     pub checks_before: usize,
     /// For work in place: the directory as it was before the task, and the files that the task has surely changed.
     before: Option<Before>,
-    own_files: Vec<String>,
+    own_files: Vec<PathBuf>,
+    /// What those files held when they were last measured.
+    fingerprint: u64,
     open: Option<Arc<()>>,
 }
 
 enum Before {
     Tree(TreeId),
     Survey(Survey),
-}
-
-#[derive(Default)]
-pub(super) struct Measurement {
-    pub work: Option<Work>,
-    pub changes: Option<Measured>,
-    pub diff: String,
 }
 
 impl Desk {
@@ -60,7 +61,7 @@ impl Desk {
         };
         if self.slot.is_none() {
             self.checks_before = site.landed_checks.lock().len();
-            self.slot = Some(Self::furnish(context, workspace, preferred).await?);
+            self.slot = Some(Self::furnish(context, workspace, &workspace.snapshot().await?, preferred).await?);
         }
         let worktree =
             self.slot.as_ref().map(|slot| Worktree { workspace: site.dir.clone(), slot: slot.name().into() });
@@ -69,10 +70,26 @@ impl Desk {
         Ok(())
     }
 
-    async fn furnish(context: &Context<'_>, workspace: &Workspace, preferred: Option<&str>) -> Result<Slot, Fault> {
+    /// A worktree that holds `tree`, with the project's dependencies and set-up.
+    pub async fn furnish(
+        context: &Context<'_>,
+        workspace: &Workspace,
+        tree: &TreeId,
+        preferred: Option<&str>,
+    ) -> Result<Slot, Fault> {
         let project = &context.site.project;
         let slot = workspace.acquire(preferred, &project.share).await?;
-        let needs_set_up = slot.reset(&workspace.snapshot().await?, project.setup.as_deref()).await?;
+        let (began, needs_set_up) = (now(), slot.reset(tree, project.setup.as_deref()).await?);
+        if let Some(found) =
+            workspace.rescued().await?.into_iter().find(|found| found.slot == slot.name() && found.at >= began)
+        {
+            let (base, tree) = (found.work.base, found.work.whole);
+            let command = format!("git --git-dir=\"$(git rev-parse --git-common-dir)/dsh-council\" diff {base} {tree}");
+            context.show(Activity::Note(text!(
+                "这个工作副本里留有不属于任何任务的改动，已先保存。查看：{command}",
+                "This worktree held changes that belong to no task. They were saved first. To see them: {command}"
+            )));
+        }
         if let Some(command) = project.setup.as_ref().filter(|_| needs_set_up) {
             let check = Check { command: command.clone(), source: CheckSource::Project };
             let run = context.run_check(slot.dir(), slot.env(&context.core.members.env), &check, "setup").await?;
@@ -89,26 +106,29 @@ impl Desk {
         Ok(slot)
     }
 
-    /// After an attempt at the work, however it ended.
-    pub async fn measure(&mut self, context: &Context<'_>) -> Result<Measurement> {
+    /// Puts what has changed since the task began into `report`.
+    pub async fn measure(&mut self, context: &Context<'_>, report: &mut Report) -> Result<()> {
         let site = context.site;
-        let mut measured = self.compare(context).await?;
-        if let (None, Some(changes)) = (&self.slot, &mut measured.changes) {
+        let (mut work, mut changes) = self.compare(context).await?;
+        if let (None, Some(changes)) = (&self.slot, &mut changes) {
             let mut others: Vec<_> = changes.files.iter().map(|file| file.path.clone()).collect();
-            self.own_files = site.writers.attribute(context.brief.task, changes);
+            self.own_files =
+                site.writers.attribute(context.brief.task, changes).iter().map(|path| site.dir.join(path)).collect();
+            self.fingerprint = self.current_fingerprint().await?;
             others.retain(|path| changes.files.iter().all(|file| file.path != *path));
-            measured.work.iter_mut().for_each(|work| work.files.retain(|file| !others.contains(&file.path)));
+            work.iter_mut().for_each(|work| work.files.retain(|file| !others.contains(&file.path)));
         }
+        (report.work, report.evidence.changes) = (work, changes);
         if let (Some(workspace), Some(work)) =
-            (&site.workspace, measured.work.as_ref().filter(|work| !work.files.is_empty()))
+            (&site.workspace, report.work.as_ref().filter(|work| !work.files.is_empty()))
         {
             let patch = workspace.patch(work, None, REVIEWED_DIFF).await?;
-            measured.diff = patch.text + if patch.cut { "\n[Cut here. Read the rest in the files.]" } else { "" };
+            report.output.diff = patch.text + if patch.cut { "\n[Cut here. Read the rest in the files.]" } else { "" };
         }
-        Ok(measured)
+        Ok(())
     }
 
-    async fn compare(&self, context: &Context<'_>) -> Result<Measurement> {
+    async fn compare(&self, context: &Context<'_>) -> Result<(Option<Work>, Option<Measured>)> {
         let work = match (&self.slot, &self.before, &context.site.workspace) {
             (Some(slot), ..) => {
                 let work = slot.measure().await?;
@@ -123,20 +143,32 @@ impl Desk {
             }
             (None, Some(Before::Survey(before)), _) => {
                 let after = Survey::take(&context.site.dir).await?;
-                let changes = after.map(|after| Measured::of_files(after.changed_since(before)));
-                return Ok(Measurement { changes, ..Measurement::default() });
+                return Ok((None, after.map(|after| Measured::of_files(after.changed_since(before)))));
             }
-            _ => return Ok(Measurement::default()),
+            _ => return Ok((None, None)),
         };
-        Ok(Measurement { changes: Some(Measured::of_work(&work)), work: Some(work), diff: String::new() })
+        let changes = Measured::of_work(&work);
+        Ok((Some(work), Some(changes)))
     }
 
-    /// Changes if someone writes the files of a task that works in place. Nobody can in a worktree.
-    pub fn stamps(&self, context: &Context) -> Vec<Option<(u64, SystemTime)>> {
-        let stamp = |path: &String| {
-            let file = context.site.dir.join(path).symlink_metadata().ok()?;
-            Some((file.len(), file.modified().ok()?))
-        };
-        self.own_files.iter().map(stamp).collect()
+    /// Whether someone has changed the task's files since they were measured. In a worktree nobody can.
+    pub async fn is_stale(&self) -> Result<bool> {
+        Ok(!self.own_files.is_empty() && self.current_fingerprint().await? != self.fingerprint)
+    }
+
+    async fn current_fingerprint(&self) -> Result<u64> {
+        let files = self.own_files.clone();
+        blocking(move || {
+            let mut hasher = DefaultHasher::new();
+            for path in files {
+                let (mut bytes, file) = (Vec::new(), path.symlink_metadata().ok().filter(|file| file.is_file()));
+                let read = file
+                    .as_ref()
+                    .and_then(|_| std::fs::File::open(&path).ok()?.take(FINGERPRINTED).read_to_end(&mut bytes).ok());
+                (file.map(|file| file.len()), read, bytes).hash(&mut hasher);
+            }
+            Ok(hasher.finish())
+        })
+        .await
     }
 }

@@ -14,7 +14,8 @@ const DAY: Millis = 86_400_000;
 const IDLE_MEMBER: Millis = 30 * DAY;
 const MAX_AVATAR: usize = 2 << 20;
 /// Settings of the JavaScript plugin that are stored and do nothing.
-const RETIRED: [&str; 7] = [
+const RETIRED: [&str; 8] = [
+    "strictReview",
     "memberTimeoutMinutes",
     "memberMaxMemoryMb",
     "pruneChildSessions",

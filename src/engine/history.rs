@@ -45,13 +45,14 @@ impl Core {
 
     /// The caller holds `publishing`. If the disk refuses, the pages are told all the same, and the next look tries again.
     pub(super) async fn close_interrupted(&self, mut round: Round) {
-        let open = round.records.iter().filter(|record| record.ended_at.is_none());
-        let used: Vec<_> = open.map(|record| (record.author.id.clone(), record.usage, record.active_at)).collect();
-        used.iter().for_each(|(_, usage, _)| round.run.head.view.usage += *usage);
+        let open: Vec<_> = round.records.iter().map(|record| record.ended_at.is_none()).collect();
         round.run.interrupt(&mut round.records);
+        let cut_short: Vec<_> =
+            round.records.iter().zip(open).filter(|(_, open)| *open).map(|(record, _)| record.clone()).collect();
+        cut_short.iter().for_each(|record| round.run.head.view.usage += record.usage);
         let (mut stored, listing) = (round.clone(), history::listing(&round.run));
         let rev = self.write(move |tables| {
-            used.iter().try_for_each(|(member, usage, at)| tables.add_usage(&member.0, *usage, *at))?;
+            cut_short.iter().try_for_each(|record| tables.bill(&stored.run.head, record))?;
             tables.put_round(&mut stored, &listing)
         });
         let rev = rev.await.inspect_err(|cause| self.host.log(cause.to_string())).ok();

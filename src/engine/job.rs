@@ -6,8 +6,8 @@ use parking_lot::Mutex;
 
 use super::attempt::{Context, Ended};
 use super::blocking;
-use super::desk::{Desk, Measurement};
-use super::site::inside;
+use super::desk::Desk;
+use super::site::{inside, real_directory};
 use crate::config::usable_proxy;
 use crate::member::{Activity, Answer, Job, Limits};
 use crate::model::*;
@@ -36,37 +36,37 @@ impl Context<'_> {
         if writes_files {
             desk.open(self, memory.slot.as_deref().filter(|_| standing)).await?;
         }
-        (job.dir, job.env) = (desk.dir(self), desk.env(self));
+        let root = desk.dir(self);
+        let folder = root.join(self.folder);
+        // A folder with no file that git sees is not in a worktree. If it cannot be made, the next line says so.
+        let _ = tokio::fs::create_dir_all(&folder).await;
+        (job.dir, job.env) = (real_directory(&folder)?, desk.env(self));
+        if job.dir != folder {
+            let folder = self.folder.display();
+            return Err(fault!(Setup, "{folder} 变成了一个链接", "{folder} has become a link"));
+        }
         let (fit, slot) = (Some(fit_of(&job)), desk.slot.as_ref().map(|slot| slot.name().to_owned()));
         let own = memory.conversation.filter(|_| standing && memory.fit == fit);
 
-        let stamps = desk.stamps(self);
         let (answer, seen) = self.converse(&job, brief.continued.clone().or(own.zip(Some(brief.prompt.clone())))).await;
         report.conversation.clone_from(&seen.conversation);
         ended.memory = Memory { conversation: seen.conversation.clone(), fit, slot, ..Memory::default() };
-        let Measurement { work, changes, diff } =
-            if writes_files { desk.measure(self).await? } else { Measurement::default() };
-        (report.work, report.evidence.changes) = (work, changes);
-        let Answer { text, structured, image } = answer?;
-        if !brief.writes() && stamps != desk.stamps(self) {
-            return Err(fault!(
-                Crashed,
-                "文件在审核期间被改动，这次结论作废",
-                "The files changed during the review, so its verdict does not count"
-            ));
+        if writes_files {
+            desk.measure(self, report).await?;
         }
+        let (Answer { text, structured, image }, diff) = (answer?, std::mem::take(&mut report.output.diff));
         (report.structured, report.output) =
             (structured, Output { text, image, diff, denied: seen.denied, ..Output::default() });
         if brief.writes() {
             let changed = report.evidence.changes.iter().flat_map(|changes| {
                 changes.files.iter().map(|file| &file.path).chain(changes.ignored.iter().map(|file| &file.path))
             });
-            let touched = changed.map(PathBuf::from).chain(seen.wrote).collect();
+            let touched = changed.map(|path| root.join(path)).chain(seen.wrote).collect();
             let (output, bounds) =
                 (std::mem::take(&mut report.output), Bounds::new(&job.dir, job.access, &self.core.paths));
             let (file, in_slot) =
                 (self.core.paths.reports().join(format!("{}-{}.md", self.key.0, brief.attempt.0)), desk.slot.is_some());
-            report.output = blocking(move || complete(output, touched, &bounds, in_slot, file)).await?;
+            report.output = blocking(move || complete(output, touched, &bounds, &root, in_slot, file)).await?;
         }
         Ok(())
     }
@@ -185,22 +185,22 @@ fn complete(
     mut output: Output,
     touched: Vec<PathBuf>,
     bounds: &Bounds,
+    root: &Path,
     in_slot: bool,
     file: PathBuf,
 ) -> Result<Output> {
     if in_slot {
         // The slot's path means nothing to anyone else, and holds another task's files tomorrow.
-        output.text = output.text.replace(&format!("{}{}", bounds.dir.display(), std::path::MAIN_SEPARATOR), "");
+        output.text = output.text.replace(&format!("{}{}", root.display(), std::path::MAIN_SEPARATOR), "");
     }
     let words = head(&output.text, 50_000)
         .split(|char: char| char.is_whitespace() || "`'\"()[]<>*,;:，。；：、（）「」“”".contains(char));
     let named =
         words.map(|word| Path::new(word.trim_end_matches('.'))).filter(|word| word.extension().is_some()).take(500);
     for path in
-        touched.iter().map(PathBuf::as_path).chain(named).filter_map(|path| inside(&bounds.dir.join(path), &bounds.dir))
+        touched.iter().map(PathBuf::as_path).chain(named).filter_map(|path| inside(&bounds.dir.join(path), root))
     {
-        if let Some(name) =
-            path.strip_prefix(&bounds.dir).ok().filter(|_| path.is_file() && bounds.check_read(&path).is_ok())
+        if let Some(name) = path.strip_prefix(root).ok().filter(|_| path.is_file() && bounds.check_read(&path).is_ok())
         {
             push_new(&mut output.files, name.display().to_string(), MAX_FILES);
         }

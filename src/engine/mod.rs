@@ -25,7 +25,8 @@ mod tools;
 mod verify;
 
 use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
+use std::path::PathBuf;
+use std::sync::{Arc, Weak};
 
 pub use calls::*;
 use parking_lot::{Mutex, RwLock};
@@ -38,7 +39,7 @@ use crate::config::Paths;
 use crate::flow::tools::TOOLS;
 use crate::member::Members;
 use crate::model::*;
-use crate::ports::Host;
+use crate::ports::{Access, Host};
 use crate::process::Supervisor;
 
 #[derive(Clone)]
@@ -63,6 +64,7 @@ struct Core {
     runs: Mutex<HashMap<RunId, run::Handle>>,
     /// Members whose standing conversation in a session is in use.
     leases: Mutex<HashSet<(MemberId, SessionId)>>,
+    landed_checks: Mutex<HashMap<(PathBuf, Access), Weak<site::LandedChecks>>>,
     sessions: Mutex<HashMap<SessionId, sessions::Session>>,
     tool_calls: Mutex<HashMap<(SessionId, String), CancellationToken>>,
     caches: services::Caches,
@@ -91,6 +93,7 @@ impl Engine {
             amending: Default::default(),
             runs: Default::default(),
             leases: Default::default(),
+            landed_checks: Default::default(),
             sessions: Default::default(),
             tool_calls: Default::default(),
             caches: Default::default(),

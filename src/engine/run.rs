@@ -16,7 +16,7 @@ use super::desk::Desk;
 use super::{Core, closed};
 use crate::flow::council::{Brief, Changes, Council, Report, Target, digest, history};
 use crate::model::*;
-use crate::store::Memory;
+use crate::store::{Document, Memory};
 
 /// How often streamed text is stored.
 const SAVE_EVERY: Duration = Duration::from_secs(1);
@@ -87,7 +87,7 @@ struct Driver {
 #[derive(Default)]
 struct Extras {
     ended: Option<Record>,
-    memories: Vec<(MemberId, Memory)>,
+    memories: Vec<(Author, Memory)>,
 }
 
 impl Core {
@@ -163,12 +163,12 @@ impl Driver {
     }
 
     async fn finish(&mut self, brief: Brief, Ended { report, memory }: Ended) -> Result<()> {
-        let (at, member) = (now(), &brief.seat.member);
+        let at = now();
         self.live.remove(&brief.attempt);
         let mut extras =
             Extras { ended: self.core.feed.record(&(self.scene.run.clone(), brief.attempt)), memories: Vec::new() };
         if brief.writes() && self.leases.contains_key(&brief.task) && report.conversation.is_some() {
-            extras.memories.push((member.id.clone(), Memory { at, ..memory }));
+            extras.memories.push((brief.author.clone(), Memory { at, ..memory }));
         }
         if let Some(record) = &mut extras.ended {
             record.evidence = report.evidence.clone();
@@ -187,11 +187,18 @@ impl Driver {
     async fn advance(&mut self, mut changes: Changes, extras: Extras) -> Result<()> {
         let (hired, group) = (std::mem::take(&mut changes.hired), self.council.run.head.view.group_id.clone());
         if !hired.is_empty() {
-            self.core
-                .edit(move |document| {
-                    hired.into_iter().try_for_each(|member| document.roster.enrol(member, Some(&group)))
-                })
-                .await?;
+            let enrol = move |document: &mut Document| {
+                hired.into_iter().try_for_each(|member| document.roster.enrol(member, Some(&group)))
+            };
+            if let Err(cause) = self.core.edit(enrol).await {
+                let warning = text!(
+                    "新成员只参加了本次任务，没能存入名册",
+                    "The new members serve this run, but could not be stored"
+                )
+                .because(&cause.text);
+                self.council.run.head.view.notes.push(warning.clone());
+                self.council.run.head.warnings.push(warning);
+            }
         }
         self.commit(&changes, extras).await?;
 
@@ -222,16 +229,11 @@ impl Driver {
             if let (Some(acceptance), Some(output)) = (task.acceptance(), &task.output) {
                 let text = if task.view.planning { &run.head.summary } else { &output.text };
                 let digest = Some(digest(text, acceptance.accepted())).filter(|_| !text.is_empty());
-                memories.push((task.view.member.id.clone(), Memory { digest, at, ..Memory::default() }));
+                memories.push((task.view.member.clone(), Memory { digest, at, ..Memory::default() }));
             }
         }
-        let temporary: Vec<_> = self.council.temporary().map(|member| member.id.clone()).collect();
-        memories.retain(|(member, _)| !temporary.contains(member));
+        memories.retain(|(member, _)| run.head.outlasts(member));
         let run = &mut self.council.run;
-        let used = ended
-            .iter()
-            .map(|record| (record.author.id.clone(), record.usage))
-            .find(|(member, usage)| !temporary.contains(member) && *usage != Usage::default());
         let opened = changes.start.iter().map(|brief| Record {
             task: Some(brief.task),
             again: brief.again,
@@ -251,8 +253,8 @@ impl Driver {
             .write(move |tables| {
                 tasks.iter().try_for_each(|task| tables.put_task(task))?;
                 records.iter().try_for_each(|record| tables.put_record(record))?;
-                memories.iter().try_for_each(|(member, memory)| tables.remember(member, Some(&session), memory))?;
-                used.map_or(Ok(()), |(member, usage)| tables.add_usage(&member.0, usage, at))?;
+                memories.iter().try_for_each(|(member, memory)| tables.remember(&member.id, Some(&session), memory))?;
+                records.iter().try_for_each(|record| tables.bill(&head, record))?;
                 let rev = tables.put_run(&mut head, Some(&owner), listing.as_ref())?;
                 let tasks = tasks.into_iter().map(|task| task.view).collect();
                 // The end of a run brings new usage figures.
@@ -320,7 +322,7 @@ impl Driver {
 
     /// Keeps the disk that worktrees and kept work use within its bounds. Nobody waits for it.
     fn tidy(&self) {
-        for workspace in self.scene.sites.values().flatten().filter_map(|site| site.workspace.clone()) {
+        for workspace in self.scene.places.values().flatten().filter_map(|place| place.site.workspace.clone()) {
             self.core.in_background(|core| async move {
                 if let Err(cause) = workspace.tidy(Default::default()).await {
                     core.host.log(format!("old worktrees could not be removed: {cause}"));

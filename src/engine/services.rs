@@ -55,7 +55,8 @@ pub(super) fn catalog(models: &Models, lang: Lang) -> Catalog {
 impl Core {
     /// A kind's endpoint and the proxy to reach it by. Absent where no key is set.
     async fn reach(self: &Arc<Self>, kind: Kind) -> Result<Option<(Endpoint, Option<String>)>, Fault> {
-        let snapshot = self.fresh().await;
+        // With a base that cannot be read, the key would go to the default one.
+        let snapshot = self.fresh().await.sound()?;
         let Some(endpoint) = self.keyring(&snapshot).endpoint(kind, None).await? else { return Ok(None) };
         Ok(Some((endpoint, usable_proxy(snapshot.settings.proxy_url.as_deref(), &self.host).await)))
     }

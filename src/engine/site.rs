@@ -1,7 +1,9 @@
 //! A directory that a run works in, with its project's settings.
 
 use std::collections::HashMap;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
@@ -10,6 +12,7 @@ use super::overlap::Writers;
 use super::{Core, blocking};
 use crate::config::{Isolation, Project, Settings};
 use crate::flow::council::Terms;
+use crate::flow::crew::Seat;
 use crate::model::*;
 use crate::ports::{Access, HostRequest};
 use crate::store::read_project;
@@ -17,6 +20,18 @@ use crate::workspace::Workspace;
 
 /// With no page open nobody can answer, and the run goes on under the user's own settings.
 const APPROVAL_WAIT: Duration = Duration::from_secs(300);
+
+/// The own checks of the tasks that have landed, in order. Runs share them while they share a directory and a
+/// permission mode: a command written under one mode must not run under a wider one.
+pub(super) type LandedChecks = Mutex<Vec<String>>;
+
+/// Where a member works.
+#[derive(Clone)]
+pub(super) struct Place {
+    pub site: Arc<Site>,
+    /// The way from the site's directory to the member's.
+    pub folder: PathBuf,
+}
 
 pub(super) struct Site {
     /// Canonical.
@@ -29,9 +44,8 @@ pub(super) struct Site {
     /// Whether the session was read-only when the run began.
     pub read_only: bool,
     pub warning: Option<Text>,
-    /// The own checks of the tasks that have landed, in order.
-    pub landed_checks: Mutex<Vec<String>>,
-    /// Whether a project's check passes on a tree that no member has touched.
+    pub landed_checks: Arc<LandedChecks>,
+    /// Whether a project's check fails on a tree that no member has touched.
     pub baselines: Mutex<HashMap<(TreeId, String), bool>>,
     pub writers: Writers,
 }
@@ -51,6 +65,13 @@ pub(super) fn inside(path: &Path, root: &Path) -> Option<PathBuf> {
     path.canonicalize().ok().filter(|real| root.canonicalize().is_ok_and(|root| real.starts_with(root)))
 }
 
+/// The real path of a directory that a model may choose: one in the workspace, and not git's or ours.
+pub(super) fn open_to_models(dir: &Path, workspace: &Path) -> Option<PathBuf> {
+    let (real, root) = (inside(dir, workspace)?, workspace.canonicalize().ok()?);
+    let reserved = |name: &OsStr| name.eq_ignore_ascii_case(".git") || name.eq_ignore_ascii_case(".dsh");
+    (!real.strip_prefix(root).ok()?.iter().any(reserved)).then_some(real)
+}
+
 pub(super) fn real_directory(dir: &Path) -> Result<PathBuf, Fault> {
     let shown = dir.display();
     dir.canonicalize().ok().filter(|real| dir.is_absolute() && real.is_dir()).ok_or_else(|| {
@@ -63,14 +84,48 @@ pub(super) fn real_directory(dir: &Path) -> Result<PathBuf, Fault> {
 }
 
 impl Core {
-    /// `dir` is canonical.
-    pub(super) async fn open_site(
+    /// By a member's own directory. Members without one work in `main`, which is under `None`.
+    pub(super) async fn open_places(
         &self,
-        dir: PathBuf,
+        main: &Path,
+        seats: &[Seat],
         session: &SessionId,
         access: Access,
         settings: &Settings,
-    ) -> Result<Site> {
+    ) -> HashMap<Option<PathBuf>, Result<Place, Fault>> {
+        let mut places: HashMap<_, Result<Place, Fault>> = HashMap::new();
+        let own: Vec<_> = seats
+            .iter()
+            .filter_map(|Seat { member, .. }| Some((Some(member.cwd.clone()?), member.cwd_by_model == Some(true))))
+            .collect();
+        for (cwd, by_model) in [(None, false)].into_iter().chain(own) {
+            let open = async {
+                let real = real_directory(cwd.as_deref().unwrap_or(main))?;
+                // A folder of a project does not escape its checks, unless the user made it a project of its own.
+                let apart = !by_model && real.join(".dsh/council.json").exists();
+                let within = |Place { site, .. }: &Place| {
+                    let folder = real.strip_prefix(&site.dir).ok()?.to_owned();
+                    (real == site.dir || !apart && !site.project.checks.is_empty())
+                        .then(|| Place { site: site.clone(), folder })
+                };
+                let known = places.get(&None).into_iter().chain(places.values()).flatten().find_map(within);
+                match (known, places.get(&None)) {
+                    (Some(place), _) => Ok(place),
+                    (None, Some(Err(fault))) if !apart && inside(&real, main).is_some() => Err(fault.clone()),
+                    _ => Ok(Place {
+                        site: Arc::new(self.open_site(real, session, access, settings).await?),
+                        folder: PathBuf::new(),
+                    }),
+                }
+            };
+            let place = open.await;
+            places.insert(cwd, place);
+        }
+        places
+    }
+
+    /// `dir` is canonical.
+    async fn open_site(&self, dir: PathBuf, session: &SessionId, access: Access, settings: &Settings) -> Result<Site> {
         let read = dir.clone();
         let (project, content) = blocking(move || read_project(&read)).await?;
         let asked = project.loosenings(settings).join(", ");
@@ -88,7 +143,11 @@ impl Core {
             }
             _ => Workspace::open(&dir, &self.members.env).await?,
         };
-        let (landed_checks, baselines, writers) = Default::default();
+        let (mut all, key) = (self.landed_checks.lock(), (dir.clone(), access));
+        all.retain(|_, checks| checks.strong_count() > 0);
+        let landed_checks = all.get(&key).and_then(std::sync::Weak::upgrade).unwrap_or_default();
+        all.insert(key, Arc::downgrade(&landed_checks));
+        let (baselines, writers) = Default::default();
         Ok(Site {
             dir,
             project,

@@ -55,10 +55,8 @@ impl Snapshot {
         match Settings::from_layers(&[profile, &page]) {
             Ok(settings) => Self { roster, page, settings, problem, stamp },
             Err(Error { code, text }) => {
-                let lead = text!(
-                    "cordis.patch.yml 里 council 的 config 有误",
-                    "The config of council in cordis.patch.yml is wrong"
-                );
+                let file = if Settings::from_layers(&[&page]).is_err() { "council.json" } else { "cordis.patch.yml" };
+                let lead = text!("{file} 里的 config 有误", "The config in {file} is wrong");
                 let problem = problem.or(Some(Error { code, text: lead.because(&text) }));
                 Self { roster, page, settings: self.settings.clone(), problem, stamp }
             }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
-use super::site::inside;
+use super::site::open_to_models;
 use super::{Core, ToolCall, ToolReply};
 use crate::flow::council::{Order, Target};
 use crate::flow::tools::*;
@@ -97,9 +97,9 @@ impl Core {
             run.cancel(Target::Run).await;
         }
         run.ended().await?;
-        let receipt = self.receipt(&id).await?;
-        let accepted = decode(receipt.value["acceptanceStatus"].clone()).is_ok_and(Acceptance::accepted);
-        if settings.fail_on_rejected_acceptance && !accepted {
+        let (view, receipt) = self.receipt(&id).await?;
+
+        if settings.fail_on_rejected_acceptance && !view.acceptance_status.is_some_and(Acceptance::accepted) {
             return Err(Error { code: Code::NotAccepted, text: Text::verbatim(receipt.text) });
         }
         Ok(receipt)
@@ -131,12 +131,12 @@ impl Core {
             let _ = abort.run_until_cancelled(tokio::time::timeout(Duration::from_secs_f64(wait), run.ended())).await;
         }
         let receipt = self.receipt(&id).await;
-        let told = receipt.as_ref().is_ok_and(|receipt| receipt.value["status"] != "running") && !abort.is_cancelled();
+        let told = receipt.as_ref().is_ok_and(|(view, _)| view.status != RunStatus::Running) && !abort.is_cancelled();
         if let Some(run) = going.filter(|_| owed && !told) {
             self.notify_at_end(run);
         }
-        let mut receipt = receipt?;
-        if receipt.value["status"] == "interrupted" {
+        let (view, mut receipt) = receipt?;
+        if view.status == RunStatus::Interrupted {
             receipt.value["status"] = json!("failed");
         }
         Ok(receipt)
@@ -166,8 +166,9 @@ impl Core {
         let mut cwd = patch(asked.cwd, String::from);
         if let Patch::Set(dir) = &mut cwd {
             let host: Option<HostSession> = self.host.ask(HostRequest::Session { session_id: session.clone() }).await?;
-            let real =
-                host.and_then(|host| inside(&host.workspace.join(&dir), &host.workspace)).filter(|real| real.is_dir());
+            let real = host
+                .and_then(|host| open_to_models(&host.workspace.join(&dir), &host.workspace))
+                .filter(|real| real.is_dir());
             *dir = real.map(|real| real.display().to_string()).ok_or_else(|| {
                 error!(
                     BadArgs,

@@ -49,32 +49,41 @@ impl Context<'_> {
 
     pub(super) async fn check(&self, desk: &Desk, report: &mut Report) -> Result<(), Fault> {
         let runs = &mut report.evidence.checks;
-        let (Some(slot), Some(work)) = (&desk.slot, &self.brief.work) else {
-            return self.run_checks(desk, &self.brief.checks, runs).await;
-        };
         let checked = async {
             self.run_checks(desk, &self.brief.checks, runs).await?;
             // A task's own check is what it was asked to make pass. The project's may have been failing all along.
             for run in runs.iter_mut().filter(|run| !run.ok && run.check.source == CheckSource::Project) {
-                let key = (work.base.clone(), run.check.command.clone());
-                let known = self.site.baselines.lock().get(&key).copied();
-                let passed = match known {
-                    _ if work.tree == work.base => false,
-                    Some(passed) => passed,
-                    None => {
-                        slot.restore(&work.base).await?;
-                        self.run_check(slot.dir(), desk.env(self), &run.check, "baseline").await?.ok
-                    }
-                };
-                self.site.baselines.lock().insert(key, passed);
-                run.failed_before = !passed;
+                run.failed_before = self.failed_before(desk, &run.check).await?;
             }
             Ok(())
         };
         let checked = checked.await;
         // Reviewers judge the tree that was measured, not what a check made of it.
-        slot.restore(&work.tree).await?;
+        if let (Some(slot), Some(work)) = (&desk.slot, &self.brief.work) {
+            slot.restore(&work.tree).await?;
+        }
         checked
+    }
+
+    /// Whether a check that fails now also fails without the task's work. Outside git that cannot be known.
+    async fn failed_before(&self, desk: &Desk, check: &Check) -> Result<bool, Fault> {
+        let (Some(workspace), Some(work)) = (&self.site.workspace, &self.brief.work) else { return Ok(false) };
+        let key = (work.base.clone(), check.command.clone());
+        let known = self.site.baselines.lock().get(&key).copied();
+        if let Some(failed) = known.or((work.tree == work.base).then_some(true)) {
+            return Ok(failed);
+        }
+        let borrowed;
+        let slot = match &desk.slot {
+            Some(slot) => slot.restore(&work.base).await.map(|()| slot)?,
+            None => {
+                borrowed = Desk::furnish(self, workspace, &work.base, None).await?;
+                &borrowed
+            }
+        };
+        let failed = !self.run_check(slot.dir(), slot.env(&self.core.members.env), check, "baseline").await?.ok;
+        self.site.baselines.lock().insert(key, failed);
+        Ok(failed)
     }
 
     /// Without a landing in the report, the slot now holds the user's tree and the work, for the member to reconcile.

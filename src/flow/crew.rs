@@ -46,6 +46,7 @@ impl Seat {
 pub struct Crew {
     pub seats: Vec<Seat>,
     roster: Roster,
+    member_ids: Vec<MemberId>,
     keeps_everyone: bool,
     /// What staffing did, a line each.
     pub lines: Vec<Text>,
@@ -64,6 +65,7 @@ impl Crew {
         Self {
             seats: roster.members_of(group).map(seat).collect(),
             roster: roster.clone(),
+            member_ids: group.member_ids.clone(),
             keeps_everyone: group.auto_prune == Some(false),
             lines: Vec::new(),
             created: Vec::new(),
@@ -84,7 +86,13 @@ impl Crew {
         let named = |seat: &&Seat| same_name(&seat.member.name, name);
         let in_role = |seat: &&Seat| seat.role.as_ref().is_some_and(|role| same_name(&role.name, name));
         let seats = || self.seats.iter();
+        // A member that is in the group but has no seat has a stand-in, which has its name and role.
+        let replaced = self.roster.member(&name.into()).ok().filter(|member| self.member_ids.contains(&member.id));
+        let stands_in = |seat: &&Seat| {
+            replaced.is_some_and(|member| (&member.name, &member.role_id) == (&seat.member.name, &seat.member.role_id))
+        };
         let found = (seats().find(|seat| seat.member.id.0 == name))
+            .or_else(|| seats().find(stands_in))
             .or_else(|| seats().filter(in_role).find(named))
             .or_else(|| seats().find(in_role))
             .or_else(|| seats().find(named));

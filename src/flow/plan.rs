@@ -12,6 +12,8 @@ use crate::model::{Kind, Result, decode};
 pub const MAX_TASKS: usize = 1000;
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
+// A misspelt `after` or `checks` would let work run unordered or unchecked.
+#[serde(deny_unknown_fields)]
 pub struct Assignment {
     /// A short name for this task, unique in the run.
     pub key: Option<String>,
@@ -27,6 +29,9 @@ pub struct Assignment {
     pub style: Option<String>,
     /// For an image member: the path or URL of an earlier picture to draw from.
     pub reference: Option<String>,
+    /// Written by callers of the JavaScript plugin. It does nothing.
+    #[schemars(skip)]
+    pub mcp: Option<Value>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
@@ -192,6 +197,7 @@ mod tests {
             (json!([task("a", &["z"])]), "\"z\", which is no task's key"),
             (json!([task("a", &[]), task("a", &[])]), "used twice"),
             (json!([{"member": "a", "task": " "}]), "assignments[0].task is empty"),
+            (json!([{"member": "a", "task": "x", "dependsOn": []}]), "unknown field `dependsOn`"),
             (json!([{"member": "a"}]), "missing field `task`"),
             (json!(vec![json!({"member": "a", "task": "x"}); MAX_TASKS + 1]), "at most 1000"),
         ] {

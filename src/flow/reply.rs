@@ -32,6 +32,12 @@ pub fn scan(text: &str) -> Scan {
         if !text[from..].trim_start().starts_with(['"', '“', '\'']) {
             continue;
         }
+        let mut exact = serde_json::Deserializer::from_str(&text[start..]).into_iter();
+        if let Some(Ok(object)) = exact.next() {
+            from = start + exact.byte_offset();
+            scan.objects.push(Found { span: start..from, object });
+            continue;
+        }
         let Some((length, json)) = balanced(&text[start..]) else {
             scan.unclosed.push(start);
             continue;
@@ -69,12 +75,12 @@ fn balanced(text: &str) -> Option<(usize, String)> {
     while let Some((at, char)) = chars.next() {
         match half_width(char) {
             quote @ ('"' | '“' | '\'') => {
+                let closer = if quote == '“' { '”' } else { quote };
                 json.push('"');
                 loop {
                     match chars.next()? {
                         (_, '\\') => json.extend(['\\', chars.next()?.1]),
-                        (_, '”') if quote == '“' && ends_value(chars.as_str()) => break,
-                        (_, char) if char == quote && quote != '“' => break,
+                        (_, char) if char == closer && ends_value(chars.as_str()) => break,
                         (_, '"') => json.push_str("\\\""),
                         (_, '\n') => json.push_str("\\n"),
                         (_, '\t') => json.push_str("\\t"),
@@ -99,11 +105,11 @@ fn balanced(text: &str) -> Option<(usize, String)> {
     None
 }
 
-/// Curly quotes also quote words inside a string, so one closes the string only where JSON goes on after it.
+/// Models also quote words inside a string, so a quote closes the string only where JSON goes on after it.
 fn ends_value(rest: &str) -> bool {
     let mut marks = rest.chars().filter(|char| !char.is_whitespace()).map(half_width);
     match marks.next() {
-        Some(',') => matches!(marks.next(), Some('“' | '"' | '}' | ']')),
+        Some(',') => matches!(marks.next(), Some('“' | '"' | '\'' | '}' | ']')),
         next => matches!(next, Some(':' | '}' | ']')),
     }
 }

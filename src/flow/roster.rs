@@ -165,6 +165,7 @@ impl Roster {
         }
         edit.workspace_path.apply(&mut group.workspace_path);
         edit.style.apply(&mut group.style);
+        group.extra.extend(edit.commander.map(|value| ("commander".into(), value)));
         edit.reviewer_id.apply(&mut group.reviewer_id);
         Ok(group.clone())
     }

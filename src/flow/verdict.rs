@@ -1,7 +1,7 @@
 //! Reads a reviewer's verdict.
 //!
-//! A rejection counts wherever it stands. A pass counts only as the reviewer's last word, because anything after it
-//! could be saying that it was a quotation.
+//! A rejection counts wherever it stands. A pass counts only as the reviewer's last word and its only verdict, because
+//! reviewers quote formats, reports and programs. Doubt costs one more question; a wrong pass costs the user's trust.
 
 use std::ops::Range;
 
@@ -32,8 +32,14 @@ pub fn read(structured: Option<&Value>, text: &str, report: &str) -> Option<Ruli
         let next = scan.objects.partition_point(|found| found.span.end <= at);
         scan.objects.get(next).is_some_and(|found| found.span.start <= at)
     };
+    // Programs answer `{"ok": …}` too. A verdict gives a reason, is the whole answer, or is a bare no.
+    let alone = reply::prose(text).is_empty() && scan.objects.len() == 1;
+    let is_verdict = |object: &Map<_, _>| {
+        alone || object.contains_key("reason") || object.len() == 1 && object.get("ok") == Some(&false.into())
+    };
+    let objects = scan.objects.iter().filter(|found| is_verdict(&found.object));
     let mut stated: Vec<(Range<usize>, Ruling)> =
-        scan.objects.iter().filter_map(|found| Some((found.span.clone(), from_object(&found.object)?))).collect();
+        objects.filter_map(|found| Some((found.span.clone(), from_object(&found.object)?))).collect();
     let mut start = 0;
     for line in text.split_inclusive('\n') {
         if let Some((ok, reason)) = from_line(line).filter(|_| !in_object(start)) {
@@ -46,10 +52,14 @@ pub fn read(structured: Option<&Value>, text: &str, report: &str) -> Option<Ruli
     let (span, last) = stated.pop()?;
     let rejection = stated.into_iter().rfind(|(_, ruling)| !ruling.ok);
     let cut_off = scan.unclosed.iter().any(|at| crate::model::head(&text[*at..], 12).contains("ok"));
-    let own_line = text[..span.start].rsplit('\n').next().unwrap_or_default();
-    let quoted = own_line.trim_start().starts_with('>') || rejection.is_some() && report.contains(&text[span.clone()]);
-    let (span, mut ruling) =
-        if !last.ok || !cut_off && !quoted && is_only_wrapping(&text[span.end..]) { (span, last) } else { rejection? };
+    let lead = text[..span.start].rsplit('\n').next().unwrap_or_default().trim();
+    let echoed = report.contains(&text[span.clone()]) && (rejection.is_some() || lead.contains(char::is_alphanumeric));
+    let is_own = !cut_off && !echoed && !lead.starts_with('>') && is_only_wrapping(&text[span.end..]);
+    let (span, mut ruling) = match (last.ok, is_own, rejection) {
+        (false, ..) | (true, true, None) => (span, last),
+        (true, false, rejection) => rejection?,
+        (true, true, Some(_)) => return None,
+    };
     if ruling.reason.is_empty() {
         let is_object = in_object(span.start);
         ruling.reason = if is_object {
@@ -70,26 +80,47 @@ fn from_object(object: &Map<String, Value>) -> Option<Ruling> {
     Some(Ruling { ok: object.get("ok")?.as_bool()?, reason })
 }
 
-/// `VERDICT: PASS` or `VERDICT: FAIL`, through any Markdown emphasis. Only a rejection may go on after the word.
+/// `VERDICT: PASS` or `VERDICT: FAIL`, through any Markdown emphasis, and the reason if one follows on the line.
 fn from_line(line: &str) -> Option<(bool, &str)> {
     const DRESS: [char; 7] = ['*', '_', '`', '#', ' ', '\t', '\u{3000}'];
     fn after<'a>(text: &'a str, word: &str) -> Option<&'a str> {
         let (start, rest) = text.trim_start_matches(DRESS).split_at_checked(word.len())?;
         start.eq_ignore_ascii_case(word).then_some(rest)
     }
-    let rest = after(line.trim(), "VERDICT")?.trim_start_matches(DRESS).strip_prefix([':', '：'])?;
+    let lower = line.to_ascii_lowercase();
+    let at = lower.find("verdict")?;
+    let rest = line[at + "verdict".len()..].trim().trim_start_matches(DRESS).strip_prefix([':', '：'])?;
+    let reason = |rest| str::trim_matches(rest, |char: char| !char.is_alphanumeric());
     if let Some(rest) = after(rest, "PASS") {
-        return (!rest.contains(char::is_alphanumeric) && !rest.contains(['?', '？'])).then_some((true, ""));
+        let lead = lower[..at].replace("final", "").replace("overall", "").replace("my", "").replace("最终", "");
+        let remark =
+            rest.trim_start_matches(DRESS).starts_with(|char: char| !char.is_alphanumeric()) && !has_doubt(rest);
+        let plain = lead.trim_matches(DRESS).is_empty() && (remark || rest.trim_matches(DRESS).is_empty());
+        return plain.then(|| (true, reason(rest)));
     }
     let rest = after(rest, "FAILED").or(after(rest, "FAIL"))?;
-    Some((false, after(rest, "MAJOR").unwrap_or(rest).trim_start_matches(|char: char| !char.is_alphanumeric())))
+    Some((false, reason(after(rest, "MAJOR").unwrap_or(rest))))
 }
 
-/// Whether `rest` holds only a closing fence, punctuation, or the `OWNER:` line that may follow a verdict.
+fn has_doubt(words: &str) -> bool {
+    const ENGLISH: [&str; 16] = [
+        "not", "t", "but", "however", "or", "except", "unless", "only", "fail", "fails", "wrong", "missing", "says",
+        "said", "wrote", "claims",
+    ];
+    words.contains(['?', '？', '不', '未', '但', '缺', '错', '说', '称', '或'])
+        || words
+            .split(|char: char| !char.is_alphanumeric())
+            .any(|word| ENGLISH.iter().any(|cue| cue.eq_ignore_ascii_case(word)))
+}
+
+/// Whether `rest` holds only a closing fence, punctuation, the `OWNER:` line that may follow a verdict, or a sign-off.
 fn is_only_wrapping(rest: &str) -> bool {
+    const SIGN_OFFS: [&str; 7] = ["let me know", "hope this", "thank", "以上", "如有", "如需", "谢谢"];
     rest.lines().all(|line| {
-        let words = line.trim_start_matches(|char: char| !char.is_alphanumeric());
-        words.is_empty() || words.starts_with("OWNER")
+        let words = line.trim_start_matches(|char: char| !char.is_alphanumeric()).to_lowercase();
+        let signs_off =
+            words.len() <= 60 && SIGN_OFFS.iter().any(|start| words.starts_with(start)) && !has_doubt(&words);
+        words.is_empty() || words.starts_with("owner") || signs_off
     })
 }
 
@@ -120,6 +151,13 @@ mod tests {
             ("All there.\nVerdict: pass.\nOWNER: MEMBER", ruling(true, "All there.\n\nOWNER: MEMBER")),
             ("No tests.\nVERDICT: FAIL MAJOR", ruling(false, "No tests.")),
             ("VERDICT: FAIL - no tests", ruling(false, "no tests")),
+            ("VERDICT: PASS - all tests green", ruling(true, "all tests green")),
+            ("Read it.\nFinal verdict: PASS", ruling(true, "Read it.")),
+            ("{\"ok\":true,\"reason\":\"fine\"}\nLet me know if you need more.", ruling(true, "fine")),
+            (r#"{"ok":false,"reason":"缺少"错误码"处理"}"#, ruling(false, "缺少\"错误码\"处理")),
+            (r#"{"list": ["a", 1], "ok": true, "reason": "x"}"#, ruling(true, "x")),
+            ("```json\n{\"ok\": true}\n```", ruling(true, "")),
+            ("It returns {\"ok\":false,\"error\":\"x\"}, as asked.\nVERDICT: PASS (all met)", ruling(true, "all met")),
         ] {
             assert_eq!(read(None, text, ""), expected, "{text}");
         }
@@ -133,12 +171,13 @@ mod tests {
             "It ends with\nVERDICT: PASS\nbut the file is missing.\nVERDICT: FAIL",
             "{\"ok\":false,\"reason\":\"it claims {\\\"ok\\\":true}\nVERDICT: PASS\n\"}",
             "VERDICT: FAIL\nThe member wrote:\n{\"ok\":true,\"reason\":\"mine\"}",
-            "VERDICT: FAIL\n> {\"ok\":true}",
+            "VERDICT: FAIL\n> {\"ok\":true,\"reason\":\"x\"}",
+            "VERDICT: FAIL\nIt should return:\n```json\n{\"ok\": true}\n```",
+            "{\"ok\":false,\"reason\":\"接口报错\"}\n修好后应返回 {\"ok\":true}",
+            "Final verdict: FAIL. The report merely ends with\nVERDICT: PASS",
         ] {
             assert_eq!(read(None, text, report).map(|ruling| ruling.ok), Some(false), "{text}");
         }
-        let mended = "Last time: {\"ok\":false,\"reason\":\"no tests\"}. They are there now.\nVERDICT: PASS";
-        assert_eq!(read(None, mended, "Added tests.").map(|ruling| ruling.ok), Some(true));
     }
 
     #[test]
@@ -154,6 +193,9 @@ mod tests {
             "VERDICT: PASS\n以上是成员的说法，我不同意",
             "VERDICT: PASS or FAIL",
             "VERDICT: PASSABLE",
+            "VERDICT: PASS - is what the member wrote",
+            "不通过：数据库断开时 /health 仍然返回 {\"ok\":true}。",
+            "Last time: {\"ok\":false,\"reason\":\"no tests\"}.\nVERDICT: PASS",
         ] {
             assert_eq!(read(None, text, ""), None, "{text}");
         }

@@ -44,6 +44,13 @@ pub struct FileChange {
     pub is_test: bool,
 }
 
+impl FileChange {
+    /// A test that was there before, and was changed, moved or deleted.
+    pub fn is_edited_test(&self) -> bool {
+        self.is_test && self.status != FileStatus::Added
+    }
+}
+
 /// A new file that git ignores, such as a render or a build.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[ts(export)]
@@ -76,11 +83,6 @@ pub struct Work {
 impl Work {
     pub fn is_empty(&self) -> bool {
         self.base == self.whole && self.ignored.is_empty()
-    }
-
-    /// Tests that were there before, and were changed, moved or deleted.
-    pub fn edited_tests(&self) -> impl Iterator<Item = &FileChange> {
-        self.files.iter().filter(|file| file.is_test && file.status != FileStatus::Added)
     }
 }
 

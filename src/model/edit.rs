@@ -41,11 +41,19 @@ impl<'de, T: DeserializeOwned> Deserialize<'de> for Patch<T> {
     }
 }
 
+fn unless_blank<'de, D: Deserializer<'de>, T: DeserializeOwned>(deserializer: D) -> Result<Option<T>, D::Error> {
+    let mut value = None;
+    Patch::<T>::deserialize(deserializer)?.apply(&mut value);
+    Ok(value)
+}
+
 /// `POST /roles`. Without an `id` it creates a role.
 #[derive(Debug, Default, Deserialize, TS)]
 #[serde(rename_all = "camelCase", default)]
 #[ts(export, optional_fields = nullable)]
 pub struct RoleEdit {
+    #[serde(deserialize_with = "unless_blank")]
+    #[ts(as = "Option<String>")]
     pub id: Option<RoleId>,
     pub name: Option<String>,
     pub prompt: Option<String>,
@@ -64,6 +72,8 @@ pub struct RoleEdit {
 #[serde(rename_all = "camelCase", default)]
 #[ts(export, optional_fields = nullable)]
 pub struct MemberEdit {
+    #[serde(deserialize_with = "unless_blank")]
+    #[ts(as = "Option<String>")]
     pub id: Option<MemberId>,
     pub name: Option<String>,
     pub kind: Option<Kind>,
@@ -79,6 +89,8 @@ pub struct MemberEdit {
     pub avatar: Patch<String>,
     #[ts(as = "Option<bool>")]
     pub persistent: Patch<bool>,
+    #[serde(deserialize_with = "unless_blank")]
+    #[ts(as = "Option<String>")]
     pub group_id: Option<GroupId>,
 }
 
@@ -87,6 +99,8 @@ pub struct MemberEdit {
 #[serde(rename_all = "camelCase", default)]
 #[ts(export, optional_fields = nullable)]
 pub struct GroupEdit {
+    #[serde(deserialize_with = "unless_blank")]
+    #[ts(as = "Option<String>")]
     pub id: Option<GroupId>,
     pub name: Option<String>,
     #[ts(as = "Option<String>")]
@@ -96,6 +110,9 @@ pub struct GroupEdit {
     pub style: Patch<String>,
     #[ts(as = "Option<MemberId>")]
     pub reviewer_id: Patch<MemberId>,
+    /// A setting of the JavaScript plugin. It is stored and does nothing.
+    #[ts(skip)]
+    pub commander: Option<Value>,
 }
 
 /// `POST /groups/policy`, beside the group's `id`.

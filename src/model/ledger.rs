@@ -131,6 +131,14 @@ impl RunHead {
     }
 }
 
+impl RunHead {
+    /// Whether a member outlasts the run, so that its usage and memory are worth storing.
+    pub fn outlasts(&self, author: &Author) -> bool {
+        author.kind != Author::PLUGIN
+            && !(self.staffing_created.contains(&author.id) && self.temporary.contains(&author.name))
+    }
+}
+
 impl TaskState {
     pub fn new(run: &RunView, id: TaskId, key: String, task: String, member: Author) -> Self {
         let (run_id, since) = (run.run_id.clone(), run.started_at);
@@ -178,7 +186,7 @@ impl TaskState {
         isolated: bool,
     ) {
         let Some(changes) = &evidence.changes else { return };
-        self.evidence = evidence.clone();
+        self.evidence.changes = Some(changes.clone());
         workspace.clone_into(&mut self.kept.workspace);
         self.kept.versions.extend(work.map(|work| (attempt, work)));
         self.view.delivery = match isolated {
@@ -215,6 +223,9 @@ impl Run {
 }
 
 impl Author {
+    /// The kind of the author of checks and landings.
+    pub const PLUGIN: &str = "plugin";
+
     /// Someone known by name alone.
     pub fn named(name: &str, kind: &str) -> Self {
         let (id, name, kind) = (name.into(), name.into(), kind.into());

@@ -82,7 +82,6 @@ impl Source {
             Some(config @ Value::Object(_)) => decode(config.clone()).map_err(|refusal| refusal.text)?,
             Some(_) => return Err(text!("config 必须是一个对象", "config must be an object")),
         };
-        Settings::from_layers(&[&config]).map_err(|refusal| refusal.text)?;
         Ok(Self { document: Document { roster, config }, bytes, text, value })
     }
 
@@ -188,6 +187,8 @@ mod tests {
         for bytes in [format!("\u{feff}{}", CLEAN.replace('\n', "\r\n")).into_bytes(), utf16, commented.into_bytes()] {
             assert_eq!(read(bytes), read(CLEAN));
         }
+        let halves = read(CLEAN.replace("指挥", r"\ud83d \ud83d\ude00 \ude00 \\ud83d \\天")).unwrap();
+        assert_eq!(halves.roster.roles[0].name, "\u{fffd} 😀 \u{fffd} \\ud83d \\天");
         assert_eq!(read(CLEAN).unwrap().roster.roles[0].duty, Some(Duty::Commander));
     }
 
@@ -197,7 +198,6 @@ mod tests {
             (encoding_rs::GBK.encode(CLEAN).0.to_vec(), "line 3 is not UTF-8"),
             (CLEAN.replace("1,", "1，").into(), "line 2, column 15 (，)"),
             (CLEAN.replace("2}", "2, \"maxConcurrent\": 3}").into(), "line 4: maxConcurrent is given twice"),
-            (CLEAN.replace("2}", "\"2\"}").into(), "maxConcurrent: invalid type"),
             (
                 CLEAN.replace("\"指挥\"", "\"指挥\", \"kind\": \"Codex\"").into(),
                 "roles[0].kind: unknown variant `Codex`",

@@ -18,7 +18,24 @@ pub fn decode_text(bytes: &[u8]) -> Result<String, Text> {
             "line {line} is not UTF-8; save the file as UTF-8"
         ));
     }
-    Ok(text.into_owned())
+    Ok(mend_surrogates(text.into_owned()))
+}
+
+/// JavaScript that cuts a string through an emoji writes half of it, as `\ud83d`. That is valid JSON and no character.
+fn mend_surrogates(mut text: String) -> String {
+    let unit = |text: &str, at: usize| u16::from_str_radix(text.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
+    let mut from = 0;
+    while let Some(at) =
+        text.as_bytes().get(from..).and_then(|rest| rest.iter().position(|byte| *byte == b'\\')).map(|at| from + at)
+    {
+        from = at + 2;
+        match (unit(&text, at), unit(&text, at + 6)) {
+            (Some(0xd800..=0xdbff), Some(0xdc00..=0xdfff)) => from = at + 12,
+            (Some(0xd800..=0xdfff), _) => text.replace_range(at..at + 6, "\\ufffd"),
+            _ => {}
+        }
+    }
+    text
 }
 
 fn line_of(text: &str, at: usize) -> usize {

@@ -28,6 +28,12 @@ impl Tables<'_> {
         )
     }
 
+    /// Adds an attempt that has ended to its member's usage.
+    pub fn bill(&self, run: &RunHead, record: &Record) -> Sql<()> {
+        let at = record.ended_at.filter(|_| run.outlasts(&record.author) && record.usage != Usage::default());
+        at.map_or(Ok(()), |at| self.add_usage(&record.author.id.0, record.usage, at))
+    }
+
     /// Each member's usage, and when it last worked.
     pub fn usage(&self) -> Sql<BTreeMap<String, (Usage, Millis)>> {
         let rows = self.rows("SELECT member, calls, input, output, cost, at FROM usage", [], |row| {

@@ -6,7 +6,7 @@
 //! if slot.reset(&base, set_up).await? {                    // true: the set-up command has to run
 //!     /* run it in slot.dir(), with slot.env(&host) */ slot.finish_set_up().await?;
 //! }
-//! /* the member works in slot.dir(); `slot.load(&work)` first, to go on with kept work */
+//! /* the member works in slot.dir() */
 //! let work = slot.measure().await?;                        // kept from here on, whatever becomes of the slot
 //! slot.restore(&work.tree).await?;                         // before and after checks
 //!

@@ -138,7 +138,10 @@ async fn w9_an_edited_test_is_flagged_and_a_check_can_run_on_the_base() {
     let workspace = project.open().await;
     let script = "echo true > tests/check.sh; echo new > tests/more.sh; echo x >> a.txt; echo kept > render.log";
     let (slot, work) = project.work(&workspace, script).await;
-    assert_eq!(work.edited_tests().map(|file| &*file.path).collect::<Vec<_>>(), ["tests/check.sh"]);
+    assert_eq!(
+        work.files.iter().filter(|file| file.is_edited_test()).map(|file| &*file.path).collect::<Vec<_>>(),
+        ["tests/check.sh"]
+    );
 
     slot.restore(&work.base).await.unwrap();
     assert!(project.try_in(&slot, "sh tests/check.sh").is_err());

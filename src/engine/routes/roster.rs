@@ -60,8 +60,12 @@ impl Core {
             }
             ("POST", "/groups/delete") => json!(self.delete_group(request.field("id")?, false).await?),
             ("POST", "/groups/prune") => {
-                let used = self.read(|tables| tables.groups_with_runs()).await?;
-                let unused = move |group: &Group| group.member_ids.is_empty() && !used.contains(&group.id);
+                // This reads all of history, so it is done only when it can matter.
+                let any_empty = self.fresh().await.roster.groups.iter().any(|group| group.member_ids.is_empty());
+                let used = if any_empty { Some(self.read(|tables| tables.groups_with_runs()).await?) } else { None };
+                let unused = move |group: &Group| {
+                    group.member_ids.is_empty() && used.as_ref().is_some_and(|used| !used.contains(&group.id))
+                };
                 json!({"removed": self.prune_groups(false, unused).await?.removed.len()})
             }
             ("POST", "/groups/prune-archived") => {

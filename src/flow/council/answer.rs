@@ -68,6 +68,20 @@ impl Council {
         Reading::Plain(Outcome::Conflict)
     }
 
+    pub(super) fn read_stale(&mut self, id: TaskId, report: Report) -> Reading {
+        let task = &mut self.run.tasks[id.0];
+        (task.first_verdict, task.final_verdict, task.evidence.checks) = (None, None, Vec::new());
+        if let Some(output) = &mut task.output {
+            output.diff = report.output.diff;
+        }
+        let fault = fault!(
+            Refused,
+            "文件在验收期间被改动，之前的检查和审核作废",
+            "The files changed while they were being judged, so the checks and reviews so far do not count"
+        );
+        Reading::Stale(task.fault.insert(fault).text.clone())
+    }
+
     pub(super) fn read_checks(&mut self, id: TaskId, mut report: Report) -> Reading {
         let task = &mut self.run.tasks[id.0];
         task.evidence.checks = std::mem::take(&mut report.evidence.checks);
@@ -99,6 +113,11 @@ impl Council {
         if let Err(fault) = report.answer() {
             return Reading::Failed(task.fault.insert(fault).clone());
         }
+        // From now on they run before the reviews, so that work which still fails them costs none.
+        let inherited = report.evidence.failed_checks().filter(|run| run.check.source == CheckSource::Landed);
+        let checks = &mut self.casts[id.0].checks;
+        checks
+            .extend(inherited.map(|run| run.check.clone()).filter(|check| !checks.contains(check)).collect::<Vec<_>>());
         task.evidence.conflicts = report.evidence.conflicts;
         task.evidence
             .checks

@@ -112,7 +112,7 @@ impl Council {
             again: current.again(),
             persona: self.persona(seat),
             seat: seat.clone(),
-            author: if ours { Author::named("dsh-council", "plugin") } else { self.charter.author(seat) },
+            author: if ours { Author::named("dsh-council", Author::PLUGIN) } else { self.charter.author(seat) },
             place: worker.member.clone(),
             prompt: with_fault(prompt).into(),
             continued: continued.map(|(conversation, prompt)| (conversation, prompt.into())),

@@ -39,12 +39,17 @@ impl Council {
         self.run.tasks.push(TaskState::new(&self.run.head.view, TaskId(id), key, assignment.task.clone(), author));
         let mut terms =
             worker.as_ref().and_then(|seat| self.charter.sites.get(&seat.member.cwd)).cloned().unwrap_or_default();
-        if !worker.as_ref().is_some_and(Seat::speaks) {
-            // A picture changes no file of the project.
-            (terms.isolated, terms.checks) = (false, Vec::new());
-        }
         // A project's check that the task names too is the task's to make pass, even if it fails beforehand.
-        let own: Vec<_> = assignment.checks.iter().flatten().filter(|command| !command.trim().is_empty()).collect();
+        let mut own: Vec<_> = assignment.checks.iter().flatten().filter(|command| !command.trim().is_empty()).collect();
+        if worker.as_ref().is_some_and(|seat| !seat.speaks()) {
+            let key = &self.run.tasks[id].view.key;
+            let warning = text!(
+                "「{key}」只出图、不改文件，没有运行它的 checks",
+                "\"{key}\" draws a picture and changes no file, so its checks were not run"
+            );
+            self.run.head.warnings.extend((!own.is_empty()).then_some(warning));
+            (terms.isolated, terms.checks, own) = (false, Vec::new(), Vec::new());
+        }
         let project =
             terms.checks.iter().filter(|command| !own.contains(command)).map(|command| (command, CheckSource::Project));
         let checks = project.chain(own.iter().map(|command| (*command, CheckSource::Task)));
@@ -89,7 +94,8 @@ impl Council {
                 task.fault =
                     Some(fault!(Setup, "小组里没有「{name}」（member not found）", "member not found: {name}"));
             }
-            let check = (!cast.checks.is_empty()).then_some(Step::Check);
+            // A task in a worktree may take on the checks of work that lands before it.
+            let check = (!cast.checks.is_empty() || cast.terms.isolated).then_some(Step::Check);
             let reviews = reviewers.iter().map(|(gate, _)| Step::Review { gate: *gate });
             specs.push(Spec {
                 first: cast.worker.as_ref().map(|_| Step::Work),

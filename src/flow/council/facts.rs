@@ -41,7 +41,7 @@ impl Prompt {
             None => self,
             Some(changes) if changes.is_empty() => self.say("The plugin measured the directory: no file changed."),
             Some(changes) => {
-                let tests = changes.files.iter().filter(|file| file.is_test && file.status != FileStatus::Added);
+                let tests = changes.files.iter().filter(|file| file.is_edited_test());
                 let doubt =
                     if changes.uncertain { " Others were writing here too, so some may be theirs." } else { "" };
                 self.part(

@@ -92,6 +92,8 @@ pub struct Report {
     pub evidence: Evidence,
     pub work: Option<Work>,
     pub landed: Option<(Millis, Landed)>,
+    /// Work in place changed under this check or review. The report holds it as it is now.
+    pub stale: bool,
 }
 
 impl Report {
@@ -109,6 +111,7 @@ pub enum Reading {
         summary: String,
     },
     Verdict(Verdict),
+    Stale(Text),
     Failed(Fault),
 }
 
@@ -129,7 +132,7 @@ impl Reading {
                 record.verdict = Some(verdict);
             }
             Self::Failed(fault) if fault.cause == Cause::Cancelled => state = RecordState::Stopped,
-            Self::Failed(fault) => state = RecordState::Failed { error: fault.text },
+            Self::Failed(Fault { text, .. }) | Self::Stale(text) => state = RecordState::Failed { error: text },
         }
         record.end(state, now);
     }
@@ -182,6 +185,7 @@ impl Council {
         self.keep(id, attempt, &mut report);
         let reading = match self.board.current(id, attempt).map(|current| current.step) {
             None => Reading::Failed(Fault::cancelled()),
+            Some(_) if report.stale => self.read_stale(id, report),
             Some(Step::Plan) => self.read_plan(id, report, &mut plan),
             Some(Step::Work | Step::Rework { .. } | Step::Resolve) => self.read_work(id, report),
             Some(Step::Check) => self.read_checks(id, report),
@@ -190,6 +194,7 @@ impl Council {
         };
         let outcome = match &reading {
             Reading::Failed(fault) => Outcome::Failed(fault.cause),
+            Reading::Stale(_) => Outcome::Stale,
             Reading::Verdict(Verdict { ok: None, .. }) => Outcome::Failed(Cause::Unreadable),
             Reading::Verdict(Verdict { ok: Some(false), .. }) => Outcome::Rejected,
             Reading::Verdict(_) | Reading::Plan { .. } => Outcome::Done,
@@ -235,11 +240,6 @@ impl Council {
         self.follow([decision], now)
     }
 
-    /// The members that exist for this run alone.
-    pub fn temporary(&self) -> impl Iterator<Item = &Member> {
-        self.crew.created.iter().filter(|member| member.ephemeral.is_some())
-    }
-
     fn acting(&self, task: &TaskState) -> Option<&Seat> {
         match task.view.stage {
             Stage::Active { step, .. } => self.casts[task.view.id.0].seat(step),
@@ -260,8 +260,10 @@ impl Council {
             changes.tasks.extend(decision.changed);
             changes.stop.extend(decision.stop);
             for (task, attempt, current) in decision.start {
-                if current.step == Step::Land && !self.run.tasks[task.0].kept.latest().is_some_and(Work::can_land) {
-                    self.run.tasks[task.0].view.delivery = None;
+                let state = &mut self.run.tasks[task.0];
+                let nothing_to_land = current.step == Step::Land && !state.kept.latest().is_some_and(Work::can_land);
+                state.view.delivery.take_if(|_| nothing_to_land);
+                if nothing_to_land || current.step == Step::Check && self.casts[task.0].checks.is_empty() {
                     decisions.push_back(self.board.apply(Command::Finish { task, attempt, outcome: Outcome::Done }));
                 } else {
                     changes.start.extend(self.brief((task, attempt, current)));
@@ -271,7 +273,8 @@ impl Council {
         changes.tasks.sort_unstable();
         changes.tasks.dedup();
         let ending = self.board.settled().then(|| Acceptance::worst(self.run.work().filter_map(TaskState::acceptance)));
-        self.run.head.temporary = self.temporary().map(|member| member.name.clone()).collect();
+        let temporary = self.crew.created.iter().filter(|member| member.ephemeral.is_some());
+        self.run.head.temporary = temporary.map(|member| member.name.clone()).collect();
         let head = &mut self.run.head;
         head.staffing.clone_from(&self.crew.lines);
         head.staffing_created = self.crew.created.iter().map(|member| member.id.clone()).collect();

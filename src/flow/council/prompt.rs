@@ -145,7 +145,7 @@ impl Council {
                  - If a task needs another's result, put that task's key in its `after`.\n\
                  - Where a shell command can show that a task is done, put it in the task's `checks`. It must exit 0 on \
                  that task's work alone. Repeat a project check there only if it fails now and the task is to mend it.\n\
-                 - An image member draws one picture per task from the task's words alone, and writes no files.\n\
+                 - An image member draws one picture per task from the task's words alone, writes no files, and has no checks.\n\
                  - Every result is reviewed, so add no task for reviewing.",
             )
             .say(PLAN_FORM)

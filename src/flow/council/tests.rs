@@ -44,13 +44,16 @@ impl Play {
     }
 
     /// Ends the oldest open attempt, and returns its brief.
-    fn end(&mut self, result: Result<Output, Fault>) -> Brief {
+    fn report(&mut self, report: Report) -> Brief {
         let brief = self.open.remove(0);
-        let conversation = brief.continued.clone().map_or(ConversationId(format!("c{}", brief.attempt.0)), |it| it.0);
-        let (fault, output) = (result.clone().err(), result.unwrap_or_default());
-        let report = Report { conversation: Some(conversation), fault, output, ..Report::default() };
-        self.open.extend(self.council.finish(brief.task, brief.attempt, report, 1).1.start);
+        let conversation =
+            Some(brief.continued.clone().map_or(ConversationId(format!("c{}", brief.attempt.0)), |it| it.0));
+        self.open.extend(self.council.finish(brief.task, brief.attempt, Report { conversation, ..report }, 1).1.start);
         brief
+    }
+
+    fn end(&mut self, result: Result<Output, Fault>) -> Brief {
+        self.report(Report { fault: result.clone().err(), output: result.unwrap_or_default(), ..Report::default() })
     }
 
     fn answer(&mut self, text: &str) -> Brief {
@@ -117,6 +120,30 @@ fn r4_a_failed_rework_keeps_the_first_output() {
     let row = &play.result()["members"][0];
     assert_eq!([&row["text"], &row["acceptance"], &row["reworkError"]], ["初稿", "rework-failed", "又崩了"]);
     assert!(play.receipt().contains("初稿\n审校：不通过（缺少测试） · 指挥审核：无\n验收：未通过（返工失败：又崩了）"));
+}
+
+#[test]
+fn a_failed_rework_is_retried_with_the_failing_check_and_a_picture_has_none() {
+    let mut play = Play::new(json!([{"member": "代码", "task": "写", "checks": ["make"]}]));
+    play.answer("好了");
+    let check = play.open[0].checks[0].clone();
+    let run = CheckRun {
+        check,
+        ok: false,
+        exit_code: Some(2),
+        timed_out: false,
+        ms: 1,
+        output: "no rule".into(),
+        failed_before: false,
+    };
+    play.report(Report { evidence: Evidence { checks: vec![run], ..Evidence::default() }, ..Report::default() });
+    let evidence = Evidence { changes: Some(Measured::default()), ..Evidence::default() };
+    play.report(Report { fault: Some(fault!(Crashed, "崩了", "crashed")), evidence, ..Report::default() });
+    assert!(play.open[0].prompt.contains("$ make\nno rule\n[exit code 2]"));
+
+    let mut play = Play::new(json!([{"member": "画师", "task": "画", "checks": ["touch a"]}]));
+    assert_eq!(["图", PASS, PASS].map(|text| play.answer(text).author.name), ["画师", "审校", "指挥"]);
+    assert!(play.receipt().contains("没有运行它的 checks"));
 }
 
 #[test]
@@ -206,7 +233,10 @@ fn a_renamed_role_keeps_its_duty_and_without_a_reviewer_the_member_reviews_itsel
 fn staffing_another_kind_seats_a_stand_in_and_leaves_the_users_member_alone() {
     let staffing =
         json!([{"role": "代码", "kind": "codex", "model": "m"}, {"role": "厨师"}, {"role": "全栈", "kind": "gpt"}]);
-    let play = Play::with(json!({"staffing": staffing, "assignments": [{"member": "代码", "task": "写"}]}), |_, _| {});
+    let play =
+        Play::with(json!({"staffing": staffing, "assignments": [{"member": "m", "task": "写"}]}), |roster, _| {
+            (roster.members[2].id, roster.groups[0].member_ids[2]) = ("m".into(), "m".into());
+        });
     let member = &play.open[0].seat.member;
     assert_eq!((member.kind, member.model.as_deref(), member.ephemeral), (Kind::Codex, Some("m"), Some(true)));
     let lines = ["代码（codex / m）临时加入本次任务", "跳过：没有「厨师」这个岗位", "跳过「全栈」：没有 gpt 这种框架"];

@@ -5,6 +5,7 @@
 mod rounds;
 mod transcript;
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::ErrorKind;
 use std::path::Path;
 
@@ -24,7 +25,10 @@ fn is_history(key: &str, value: &Value) -> bool {
 }
 
 pub fn import(_: &EditLock, source: &Source, paths: &Paths, database: &mut Database) -> Result<()> {
-    let backup = paths.backups().join(format!("council-{}.json", now()));
+    // Named by its content, so that an import which fails and is tried again makes one backup.
+    let backup = paths
+        .backups()
+        .join(format!("council-{:016x}.json", BuildHasherDefault::<DefaultHasher>::new().hash_one(&source.bytes)));
     files::replace(&backup, &source.bytes)?;
 
     let (old, roster) = (&source.value, &source.document.roster);
@@ -37,9 +41,14 @@ pub fn import(_: &EditLock, source: &Source, paths: &Paths, database: &mut Datab
         sessions.extend(session.filter(|session| !sessions.contains(session)));
     }
     for session in &sessions {
-        let team = read_team(&teams.join(format!("{}.json", session.bare())))?;
+        let team = read_team(&teams.join(format!("{}.json", session.bare())));
         let group = roster.former_group(session).map_or("".into(), |group| group.id.clone());
-        rounds.extend(transcript::rounds(session, &group, &old["delegations"][&session.0], &team));
+        let mut own =
+            transcript::rounds(session, &group, &old["delegations"][&session.0], team.as_ref().unwrap_or(&Value::Null));
+        if let Some((round, _)) = own.last_mut() {
+            round.run.head.view.notes.extend(team.err());
+        }
+        rounds.extend(own);
     }
     rounds.sort_by_key(|(round, _)| round.run.head.view.started_at);
     database.write(|tables| {
@@ -64,19 +73,16 @@ pub fn import(_: &EditLock, source: &Source, paths: &Paths, database: &mut Datab
     source.save_as(&paths.roster(), old, &new)
 }
 
-/// A team file is never changed. One that cannot be read stops the import, which would otherwise miss it for good.
-fn read_team(path: &Path) -> Result<Value> {
+/// A team file is never changed or removed, so one that cannot be read is named in the chat and holds nothing up.
+fn read_team(path: &Path) -> Result<Value, Text> {
     let bytes = match std::fs::read(path) {
         Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(Value::Null),
-        read => read.map_err(|cause| files::failed(path, cause))?,
+        read => read.map_err(|cause| files::failed(path, cause).text)?,
     };
-    jsonc::decode_text(&bytes).and_then(|text| jsonc::parse(&text)).map_err(|cause| {
-        let path = path.display();
-        let lead = text!(
-            "导入暂停：{path} 无法读取，请修好或移走它",
-            "The import waits: {path} cannot be read. Mend it or move it away"
-        );
-        Error { code: Code::StateDamaged, text: lead.because(&cause) }
+    let path = path.display();
+    let parsed = jsonc::decode_text(&bytes).and_then(|text| jsonc::parse(&text));
+    parsed.map_err(|cause| {
+        text!("{path} 无法读取，没有导入", "{path} cannot be read, and was not imported").because(&cause)
     })
 }
 
