@@ -116,9 +116,14 @@ test('the guard stops the agent and its own subagents from writing, and never ou
     call('subagent', { description: 'x', prompt: 'helper', run_in_background: false }),
     call('council_delegate', ONE_TASK),
   ]
+  const isHelper = ({ sessionId }) => !sessionId.endsWith(group.session.slice(-12))
   rig.play({
-    work: ({ step }) => (step ? 'Done.' : write('member.txt', 'm')),
-    parent: ({ step, prompt }) => (!prompt.includes('8080') ? [write('b.txt', 'b')] : calls)[step] ?? 'ok',
+    async work({ step }) {
+      await until(() => rig.requests('parent').some((request) => isHelper(request) && request.step))
+      return step ? 'Done.' : write('member.txt', 'm')
+    },
+    parent: (request) =>
+      (isHelper(request) ? [write('b.txt', 'b')] : request.prompt.includes('8080') ? calls : [])[request.step] ?? 'ok',
   })
   const { tools } = await rig.host.prompt(group.session, '不要你自己做，放行 8080 端口')
   assert.match(tools[0].text, /council_delegate/)

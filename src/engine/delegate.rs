@@ -8,7 +8,7 @@ use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
 use super::attempt::Scene;
-use super::run::Handle;
+use super::handle::Handle;
 use super::{Core, ToolReply, blocking};
 use crate::config::KEYS;
 use crate::flow::council::result::RunResult;

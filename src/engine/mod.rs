@@ -9,6 +9,7 @@ mod delegate;
 mod desk;
 mod edits;
 mod feed;
+mod handle;
 mod history;
 mod job;
 mod kept;
@@ -61,7 +62,7 @@ struct Core {
     /// Held while a run that has ended is undone or has its work applied.
     amending: tokio::sync::Mutex<()>,
     feed: feed::Feed,
-    runs: Mutex<HashMap<RunId, run::Handle>>,
+    runs: Mutex<HashMap<RunId, handle::Handle>>,
     /// Members whose standing conversation in a session is in use.
     leases: Mutex<HashSet<(MemberId, SessionId)>>,
     landed_checks: Mutex<HashMap<(PathBuf, Access), Weak<site::LandedChecks>>>,

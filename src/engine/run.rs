@@ -3,69 +3,23 @@
 use std::collections::HashMap;
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use futures_util::FutureExt;
-use tokio::sync::{mpsc, oneshot, watch};
+use tokio::sync::{mpsc, oneshot};
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
 use super::attempt::{Ended, Scene};
 use super::desk::Desk;
+use super::handle::{Handle, Stop};
 use super::{Core, closed};
-use crate::flow::council::{Brief, Changes, Council, Report, Target, digest, history};
+use crate::flow::council::{Brief, Changes, Council, Report, digest, history};
 use crate::model::*;
 use crate::store::{Document, Memory};
 
 /// How often streamed text is stored.
 const SAVE_EVERY: Duration = Duration::from_secs(1);
-
-type Stop = (Target, oneshot::Sender<usize>);
-
-/// A run of this engine that is going.
-#[derive(Clone)]
-pub(super) struct Handle {
-    pub id: RunId,
-    pub session: SessionId,
-    pub tool_call_id: Option<String>,
-    stops: mpsc::UnboundedSender<Stop>,
-    ending: watch::Receiver<Option<Result<()>>>,
-    /// Whether the session's agent must still be told of the end.
-    owes_notice: Arc<AtomicBool>,
-}
-
-impl Handle {
-    /// Returns how many tasks were stopped, once their processes are gone.
-    pub async fn cancel(&self, target: Target) -> usize {
-        let (whole, (reply, stopped)) = (matches!(target, Target::Run), oneshot::channel());
-        // A run that has just ended takes no message, and has nothing to stop.
-        let _ = self.stops.send((target, reply));
-        let stopped = stopped.await.unwrap_or_default();
-        if whole {
-            let _ = self.ended().await;
-        }
-        stopped
-    }
-
-    /// An error says why the run was cut short.
-    pub async fn ended(&self) -> Result<()> {
-        let mut ending = self.ending.clone();
-        let ending = ending.wait_for(Option::is_some).await.ok().and_then(|ending| ending.clone());
-        ending.unwrap_or_else(|| {
-            Err(error!(Internal, "内部错误：任务意外终止", "Internal error: the run ended unexpectedly"))
-        })
-    }
-
-    /// Cancels the notice, and says whether one was due.
-    pub fn silence(&self) -> bool {
-        self.owes_notice.swap(false, Ordering::SeqCst)
-    }
-
-    pub fn owe_notice(&self) {
-        self.owes_notice.store(true, Ordering::SeqCst);
-    }
-}
 
 struct Driver {
     core: Arc<Core>,
@@ -97,15 +51,7 @@ impl Core {
 
     /// Returns when the run's first commit is synced. From there it goes on by itself.
     pub(super) async fn launch(self: &Arc<Self>, scene: Scene, council: Council, first: Changes) -> Result<Handle> {
-        let ((stops, stop_requests), (end, ending)) = (mpsc::unbounded_channel(), watch::channel(None));
-        let handle = Handle {
-            id: scene.run.clone(),
-            session: scene.session.clone(),
-            tool_call_id: council.run.head.view.tool_call_id.clone(),
-            stops,
-            ending,
-            owes_notice: Arc::default(),
-        };
+        let (handle, stop_requests, end) = Handle::new(&council.run.head.view);
         self.runs.lock().insert(handle.id.clone(), handle.clone());
         let mut driver = Driver {
             core: self.clone(),

@@ -6,27 +6,27 @@
 mod answer;
 mod brief;
 mod cast;
+mod charter;
 mod facts;
 pub mod history;
 pub mod progress;
 mod prompt;
 pub mod receipt;
+mod report;
 pub mod result;
 #[cfg(test)]
 mod tests;
 
-use std::collections::{HashMap, VecDeque};
-use std::path::PathBuf;
+use std::collections::VecDeque;
 
 pub use brief::*;
 use cast::Cast;
-use serde_json::Value;
+pub use charter::*;
+pub use report::*;
 
 use super::crew::{Crew, Seat};
 use super::plan::{self, Assignment, Staffing};
-use super::reply;
 use crate::board::{Board, Command, Decision, Outcome, Phase};
-use crate::config::Settings;
 use crate::model::*;
 
 /// What the caller asks for. Without assignments the commander plans the run's request.
@@ -34,108 +34,6 @@ use crate::model::*;
 pub struct Order {
     pub assignments: Option<Vec<Assignment>>,
     pub staffing: Option<Vec<Staffing>>,
-}
-
-/// The terms of a run. They are fixed when it starts.
-#[derive(Clone, Debug)]
-pub struct Charter {
-    pub group: Group,
-    pub settings: Settings,
-    /// The programs that each role needs and this machine lacks.
-    pub missing: HashMap<RoleId, Vec<String>>,
-    /// The outside kinds that have a key, with those of their models that are known.
-    pub kinds: Vec<(Kind, Vec<String>)>,
-    /// By a member's own directory. Members without one share the terms under `None`.
-    pub sites: HashMap<Option<PathBuf>, Terms>,
-    /// The provider and model of the session's own agent.
-    pub session_route: (Option<String>, Option<String>),
-}
-
-/// How work is done in one directory.
-#[derive(Clone, Debug, Default)]
-pub struct Terms {
-    pub dir: PathBuf,
-    pub isolated: bool,
-    /// The project's.
-    pub checks: Vec<String>,
-}
-
-impl Charter {
-    /// The member with the provider and model that it runs on, where those are known before it starts.
-    fn author(&self, seat: &Seat) -> Author {
-        let (settings, mut author) = (&self.settings, seat.author());
-        author.provider = author
-            .provider
-            .or_else(|| settings.provider_by_kind.get(&author.kind).filter(|id| !id.is_empty()).cloned());
-        match seat.member.kind {
-            Kind::Codex => author.model = author.model.or_else(|| settings.codex_default_model.clone()),
-            Kind::Deepseek => {
-                let (provider, model) = &self.session_route;
-                author.provider =
-                    author.provider.or_else(|| settings.deepseek_provider.clone()).or_else(|| provider.clone());
-                let inherited = model.clone().filter(|_| author.provider == *provider);
-                author.model = author.model.or_else(|| settings.deepseek_model.clone()).or(inherited);
-            }
-            Kind::Claude | Kind::Image | Kind::Gemini => {}
-        }
-        author
-    }
-}
-
-/// How an attempt ended. One that failed may still have changed files.
-#[derive(Debug, Default)]
-pub struct Report {
-    pub conversation: Option<ConversationId>,
-    pub fault: Option<Fault>,
-    pub output: Output,
-    pub structured: Option<Value>,
-    pub evidence: Evidence,
-    pub work: Option<Work>,
-    pub landed: Option<(Millis, Landed)>,
-    /// Work in place changed under this check or review. The report holds it as it is now.
-    pub stale: bool,
-}
-
-impl Report {
-    fn answer(&mut self) -> Result<Output, Fault> {
-        self.fault.take().map_or_else(|| Ok(std::mem::take(&mut self.output)), Err)
-    }
-}
-
-/// What was made of an answer, for its bubble.
-#[derive(Debug, PartialEq)]
-pub enum Reading {
-    /// The bubble needs nothing more.
-    Plain(Outcome),
-    Plan {
-        summary: String,
-    },
-    Verdict(Verdict),
-    Stale(Text),
-    Failed(Fault),
-}
-
-impl Reading {
-    /// Completes the attempt's bubble. A plan or a verdict is shown as such, so its JSON is taken out of the text.
-    pub fn close(self, record: &mut Record, now: Millis) {
-        let mut state = RecordState::Done;
-        match self {
-            Self::Plain(_) => {}
-            Self::Plan { summary } if summary.is_empty() => record.text = reply::prose(&record.text),
-            Self::Plan { summary } => record.text = summary,
-            Self::Verdict(verdict) => {
-                if verdict.ok.is_some() {
-                    record.text = Some(reply::prose(&record.text))
-                        .filter(|prose| !prose.starts_with(&verdict.reason))
-                        .unwrap_or_default();
-                }
-                record.verdict = Some(verdict);
-            }
-            Self::Failed(fault) if fault.cause == Cause::Cancelled => state = RecordState::Stopped,
-            Self::Failed(Fault { text, .. }) | Self::Stale(text) => state = RecordState::Failed { error: text },
-        }
-        record.end(state, now);
-    }
 }
 
 #[derive(Clone)]

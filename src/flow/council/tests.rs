@@ -1,10 +1,10 @@
 use std::path::Path;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::result::RunResult;
 use super::*;
-use crate::config::Authority;
+use crate::config::{Authority, Settings};
 
 const PASS: &str = r#"{"ok":true,"reason":"好"}"#;
 const FAIL: &str = r#"{"ok":false,"reason":"缺少测试"}"#;
@@ -27,7 +27,7 @@ impl Play {
         let order = decode(order).unwrap();
         let (council, changes) = Council::start(
             head,
-            Charter { group, settings, missing, kinds: vec![], sites: HashMap::new(), session_route: (None, None) },
+            Charter { group, settings, missing, kinds: vec![], sites: Default::default(), session_route: (None, None) },
             crew,
             order,
         )
