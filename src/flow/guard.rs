@@ -80,9 +80,8 @@ fn orders(clause: &str) -> bool {
         let before = if order.is_ascii() { before } else { before.trim_end().rsplit('了').next().unwrap_or(before) };
         let before = without(before, HARMLESS);
         let follows = |words: &str| words.split('|').any(|word| after.starts_with(word));
-        !UNSAYING.split('|').any(|word| before.contains(word))
-            && !follows(DESCRIBING)
-            && !(order == ORDERS[0] && follows(OTHER_VERBS))
+        let unsaid = UNSAYING.split('|').any(|word| before.contains(word));
+        !(unsaid || follows(DESCRIBING) || order == ORDERS[0] && follows(OTHER_VERBS))
     })
 }
 
