@@ -14,6 +14,8 @@ use tempfile::{TempDir, tempdir};
 use tokio_util::sync::CancellationToken;
 
 const LONG: Duration = Duration::from_secs(60);
+/// A limit that leaves a script time to set its traps, on a busy machine too.
+const SET_UP: Duration = Duration::from_secs(4);
 
 /// Two daemons that leave their session and their parent and ignore SIGTERM. The second has no environment.
 const DAEMONS: &str = r#"
@@ -88,12 +90,14 @@ async fn a_command_gets_its_input_and_only_its_environment() {
 async fn exit_code_signal_and_timeout_are_three_facts() {
     let dir = tempdir().unwrap();
     let facts = |output: Output| (output.exit.code, output.exit.signal, output.timed_out, output.succeeded());
-    let short = Duration::from_millis(500);
     assert_eq!(facts(run(dir.path(), "true", b"", LONG).await), (Some(0), None, false, true));
     assert_eq!(facts(run(dir.path(), "kill -9 $$", b"", LONG).await), (None, Some(9), false, false));
-    assert_eq!(facts(run(dir.path(), "exec sleep 100", b"", short).await), (None, Some(15), true, false));
+    assert_eq!(
+        facts(run(dir.path(), "exec sleep 100", b"", Duration::from_millis(100)).await),
+        (None, Some(15), true, false)
+    );
     let polite = "trap 'exit 0' TERM; while :; do sleep 1; done";
-    assert_eq!(facts(run(dir.path(), polite, b"", short).await), (Some(0), None, true, false));
+    assert_eq!(facts(run(dir.path(), polite, b"", SET_UP).await), (Some(0), None, true, false));
 }
 
 #[tokio::test]
@@ -108,7 +112,7 @@ async fn p1_no_daemon_outlives_its_command_and_strangers_are_left_alone() {
         let (dir, stop) = (dir.path(), CancellationToken::new());
         let supervisor = supervisor(dir);
         let script = format!("{DAEMONS}touch ready; {}", if ending == "exit" { "" } else { "yes" });
-        let limit = if ending == "timeout" { Duration::from_secs(2) } else { LONG };
+        let limit = if ending == "timeout" { SET_UP } else { LONG };
         let run = supervisor.run(shell(dir, &script), b"", limit, &stop, |_, _| {});
         let end = async {
             until(|| dir.join("ready").exists()).await;
