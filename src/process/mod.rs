@@ -30,7 +30,7 @@ pub use ledger::sweep;
 pub use lines::{LINE_LIMIT, Line, Lines};
 pub use litter::{Scratch, StubClaim};
 pub use program::find_program;
-pub use run::{Output, Stream, read};
+pub use run::{Output, Stream};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 

@@ -90,7 +90,7 @@ impl Supervisor {
 }
 
 /// Hands over all that comes through `pipe`. One that fails has ended.
-pub async fn read(mut pipe: impl AsyncRead + Unpin, mut receive: impl FnMut(&[u8])) {
+async fn read(mut pipe: impl AsyncRead + Unpin, mut receive: impl FnMut(&[u8])) {
     let mut buffer = vec![0; 64 << 10];
     while let Ok(count @ 1..) = pipe.read(&mut buffer).await {
         receive(&buffer[..count]);
