@@ -128,6 +128,10 @@ async function tour({ page, send }, lang, release) {
     await tab(`section.${section}`)
     await review(section)
   }
+  await tab('section.settings')
+  await page.getByText(words['settings.limits'], { exact: true }).scrollIntoViewIfNeeded()
+  await review('isolation')
+  await tab('section.upkeep')
   await press('upkeep.group.action')
   await review('removal')
   await press('action.cancel')

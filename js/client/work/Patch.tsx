@@ -48,7 +48,7 @@ function Lines({ diff, cut }: DiffReply) {
   const all = useMemo(() => parseDiff(diff).flatMap((file) => file.hunks), [diff])
   const hunks = useMemo(() => firstLines(all, most), [all, most])
   const tokens = useMemo(
-    () => (diff.length > MARKED ? null : tokenize(hunks, { enhancers: [markEdits(hunks)] })),
+    () => (diff.length > MARKED ? null : tokenize(hunks, { enhancers: [markEdits(hunks, { type: 'line' })] })),
     [diff, hunks],
   )
   const hidden = all.reduce((lines, hunk) => lines + hunk.changes.length, 0) - most

@@ -32,4 +32,6 @@ export const recordsOf = (round: Round, task: TaskView): ChatRecord[] =>
 export const isLatest = (round: Round, task: TaskView, { attempt }: ChatRecord): boolean =>
   recordsOf(round, task).findLast(({ evidence }) => evidence.changes)?.attempt === attempt
 
-export const ranChecks = ({ evidence }: ChatRecord): boolean => evidence.checks.length > 0
+/** Another task's check, run when the two met, says nothing of this one's work. */
+export const ranChecks = ({ evidence }: ChatRecord): boolean =>
+  evidence.checks.some(({ source }) => source !== 'landed')
