@@ -2,9 +2,9 @@
 
 import assert from 'node:assert/strict'
 import { once } from 'node:events'
-import { writeFileSync } from 'node:fs'
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs'
 import { createServer } from 'node:http'
-import { join } from 'node:path'
+import { dirname, join } from 'node:path'
 import { text } from 'node:stream/consumers'
 import { test } from 'node:test'
 import { setTimeout as sleep } from 'node:timers/promises'
@@ -423,6 +423,52 @@ test('a landing that conflicts names the file, and its member resolves it', asyn
   const [first, second] = await words(bubbles('[data-step=land]'))
   assert.match(first, /Not landed .*title\.txt: both changed the same lines$/)
   assert.match(second, /^Landing Landed/)
+})
+
+test('a retrying member, an overlapping edit, a film and an avatar file each show', async (t) => {
+  const avatar = join(views.host.home, 'storages/council-images/avatar-deepseek-small.png')
+  mkdirSync(dirname(avatar), { recursive: true })
+  writeFileSync(avatar, weatherIcon(192))
+  t.after(() => rmSync(avatar))
+  const wrote = new Set()
+  let recovered = false
+  await ask({
+    assignments: [coder('one'), coder('two')],
+    async work(task, { step }) {
+      if (step) return until(() => wrote.add(task).size === 2).then(() => 'Done.')
+      if (task === 'two' && !recovered) return fail(503, 'overloaded')
+      return shell(`echo ${task} >> notes.txt; echo x > ${task}.mp4`)
+    },
+  })
+  await bubbles('[data-state=retrying]')
+    .getByText(/Retrying: .*overloaded/)
+    .waitFor()
+  recovered = true
+  await ended().waitFor()
+  const work = bubbles('[data-step=work]')
+  assert.equal(await work.getByText('Coder seems to have edited notes.txt at the same time').count(), 2)
+  assert.equal(await work.locator('video[src*=".mp4"]').count(), 2)
+  assert.equal(
+    await work
+      .locator('img[src$="avatar-deepseek-small.png"]')
+      .first()
+      .evaluate((image) => image.naturalWidth),
+    192,
+  )
+})
+
+test('rounds before the newest twenty load on request', async () => {
+  const sessionId = await views.open()
+  const id = (await views.state(sessionId)).session.groupId
+  for (let round = 1; round <= 22; round++) {
+    await views.host.post('/confirm', { id, text: `Request ${round}.`, assignments: [{ member: 'nobody', task: 'x' }] })
+  }
+  await views.page.reload()
+  await tab('Group chat')
+  await views.page.getByText('Request 22.').first().waitFor()
+  assert.equal(await views.page.getByText('Request 1.').count(), 0)
+  await button('Load earlier rounds').click()
+  await views.page.getByText('Request 1.').waitFor({ state: 'attached' })
 })
 
 test('nothing overflows sideways at phone width', async (t) => {

@@ -23,7 +23,7 @@ fn git(dir: &Path, words: &str) -> Outcome {
     if status.success() { Ok(()) } else { Err(format!("git {words}: {status}").into()) }
 }
 
-fn generate(dir: &Path) -> Outcome {
+fn generate(dir: &Path, packed: bool) -> Outcome {
     let mut state = 1_u64;
     for file in 0..20_000 {
         let folder = dir.join(format!("d{}", file / 50));
@@ -34,7 +34,10 @@ fn generate(dir: &Path) -> Outcome {
         fs::create_dir_all(&folder)?;
         fs::write(folder.join(format!("f{}.txt", file % 50)), (0..100).map(line).collect::<String>())?;
     }
-    ["init -q", "add -A", "commit -qm files", "gc -q"].into_iter().try_for_each(|words| git(dir, words))
+    ["init -q", "add -A", "commit -qm files"]
+        .into_iter()
+        .chain(packed.then_some("gc -q"))
+        .try_for_each(|words| git(dir, words))
 }
 
 async fn timed<T>(seconds: &mut Vec<f64>, step: impl Future<Output = Outcome<T>>) -> Outcome<T> {
@@ -48,9 +51,17 @@ async fn timed<T>(seconds: &mut Vec<f64>, step: impl Future<Output = Outcome<T>>
 
 #[tokio::main]
 async fn main() -> Outcome {
+    for (packed, title) in [(true, "Packed objects, as after a clone"), (false, "Loose objects")] {
+        println!("{title}");
+        compare(packed).await?;
+    }
+    Ok(())
+}
+
+async fn compare(packed: bool) -> Outcome {
     let temp = tempfile::tempdir()?;
     let (dir, env) = (temp.path().join("project"), std::env::vars().collect());
-    generate(&dir)?;
+    generate(&dir, packed)?;
     let mut seconds = STEPS.map(|_| Vec::new());
     for round in 0..ROUNDS {
         let [add, first, next, snapshot, measure, land] = &mut seconds;

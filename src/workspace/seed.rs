@@ -41,12 +41,8 @@ impl Site {
             _ => None,
         };
         let objects: String = fields(&folders).filter_map(row).filter_map(is_tree).chain([ids.clone()]).collect();
-        // Run in the user's repository, it would put its temporary file there.
-        let pack = self.store.call("pack-objects -q --window=0 --delta-base-offset --non-empty objects/pack/pack");
-        let lender = self.repository.common_dir.join("objects");
-        let pack = pack.env("GIT_ALTERNATE_OBJECT_DIRECTORIES", lender).input(objects.into());
         let (packed, pruned) = both(
-            || pack.run(),
+            || self.copy_objects(&objects),
             || {
                 let sizes = call("cat-file --buffer --batch-check=%(objectsize)").input(ids.into()).line()?;
                 let converted = call("ls-files -z -- . :(exclude,attr:!filter)").list()?;
@@ -62,5 +58,22 @@ impl Site {
         );
         packed.and(pruned)?;
         fs::rename(&copy, index).at(index)
+    }
+
+    /// `ids` has one to a line. A loose object never changes, so it is linked, as a local clone does. Packing it would
+    /// cost more than the checkout.
+    fn copy_objects(&self, ids: &str) -> Result<()> {
+        let (lender, own) = (self.repository.common_dir.join("objects"), self.store.dir.join("objects"));
+        let loose = |folder: &String| lender.join(folder).is_dir() && fs::create_dir_all(own.join(folder)).is_ok();
+        let folders: HashSet<_> = (0..=u8::MAX).map(|byte| format!("{byte:02x}")).filter(loose).collect();
+        let link = |(folder, name): (&str, &str)| {
+            folders.contains(folder)
+                && fs::hard_link(lender.join(folder).join(name), own.join(folder).join(name)).is_ok()
+        };
+        let rest: String =
+            ids.lines().filter(|id| !id.split_at_checked(2).is_some_and(link)).flat_map(|id| [id, "\n"]).collect();
+        // Run in the user's repository, it would put its temporary file there.
+        let pack = self.store.call("pack-objects -q --window=0 --delta-base-offset --non-empty objects/pack/pack");
+        pack.env("GIT_ALTERNATE_OBJECT_DIRECTORIES", lender).input(rest.into()).run().map(drop)
     }
 }

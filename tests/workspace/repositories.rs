@@ -99,11 +99,15 @@ async fn filters_and_line_ending_rules_change_no_byte() {
 
 #[tokio::test]
 async fn the_first_snapshot_copies_objects_and_still_sees_an_edit_of_the_same_size() {
-    let project = Project::new("touch -t 202001010000 a.txt");
-    project.sh("echo c > b.txt");
-    round_trip(&project, "", "b.txt").await;
-    let id = project.sh("git rev-parse HEAD:a.txt");
-    assert!(!project.dir.join(format!(".git/dsh-council/objects/{}/{}", &id[..2], id[2..].trim())).exists());
+    // Storing the file anew would leave a loose object with no other name.
+    for (prepare, names) in [("git gc -q", None), ("true", Some(2))] {
+        let project = Project::new("touch -t 202001010000 a.txt");
+        project.sh(&format!("{prepare}; echo c > b.txt"));
+        round_trip(&project, "", "b.txt").await;
+        let id = project.sh("git rev-parse HEAD:a.txt");
+        let object = project.dir.join(format!(".git/dsh-council/objects/{}/{}", &id[..2], id[2..].trim()));
+        assert_eq!(object.metadata().ok().map(|found| std::os::unix::fs::MetadataExt::nlink(&found)), names);
+    }
 }
 
 #[tokio::test]
