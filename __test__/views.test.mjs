@@ -425,19 +425,34 @@ test('a landing that conflicts names the file, and its member resolves it', asyn
   assert.match(second, /^Landing Landed/)
 })
 
+/** Runs in the page, and returns a short real film in base64. */
+async function recordFilm() {
+  const canvas = Object.assign(document.createElement('canvas'), { width: 32, height: 32 })
+  const recorder = new MediaRecorder(canvas.captureStream(), { mimeType: 'video/webm' })
+  const painting = setInterval(() => canvas.getContext('2d').fillRect(0, 0, 32, 32), 20)
+  const parts = []
+  await new Promise((resolve) => {
+    recorder.ondataavailable = ({ data }) => parts.push(data) === 3 && recorder.stop()
+    recorder.onstop = resolve
+    recorder.start(50)
+  })
+  clearInterval(painting)
+  return btoa(String.fromCharCode(...new Uint8Array(await new Blob(parts).arrayBuffer())))
+}
+
 test('a retrying member, an overlapping edit, a film and an avatar file each show', async (t) => {
   const avatar = join(views.host.home, 'storages/council-images/avatar-deepseek-small.png')
   mkdirSync(dirname(avatar), { recursive: true })
   writeFileSync(avatar, weatherIcon(192))
   t.after(() => rmSync(avatar))
-  const wrote = new Set()
+  const [film, wrote] = [await views.page.evaluate(recordFilm), new Set()]
   let recovered = false
   await ask({
     assignments: [coder('one'), coder('two')],
     async work(task, { step }) {
       if (step) return until(() => wrote.add(task).size === 2).then(() => 'Done.')
       if (task === 'two' && !recovered) return fail(503, 'overloaded')
-      return shell(`echo ${task} >> notes.txt; echo x > ${task}.mp4`)
+      return shell(`echo ${task} >> notes.txt; base64 -d > ${task}.webm <<< ${film}`)
     },
   })
   await bubbles('[data-state=retrying]')
@@ -447,7 +462,8 @@ test('a retrying member, an overlapping edit, a film and an avatar file each sho
   await ended().waitFor()
   const work = bubbles('[data-step=work]')
   assert.equal(await work.getByText('Coder seems to have edited notes.txt at the same time').count(), 2)
-  assert.equal(await work.locator('video[src*=".mp4"]').count(), 2)
+  const widths = () => work.locator('video').evaluateAll((all) => all.map(({ videoWidth }) => videoWidth).join())
+  await until(async () => (await widths()) === '32,32')
   assert.equal(
     await work
       .locator('img[src$="avatar-deepseek-small.png"]')
