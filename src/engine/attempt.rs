@@ -82,14 +82,16 @@ impl Core {
             let context =
                 Context { core: self, scene, site, folder, brief, key: (scene.run.clone(), brief.attempt), stop };
             let judges = matches!(brief.step, Step::Check | Step::Review { .. });
-            if !(judges && desk.is_stale().await?) {
+            // Remembered, so that files which change back cannot make a step that was skipped count as passed.
+            let skipped = judges && desk.is_stale().await?;
+            if !skipped {
                 match brief.step {
                     Step::Check => context.check(desk, &mut ended.report).await?,
                     Step::Land => context.land(desk, &mut ended.report).await?,
                     _ => context.ask_member(desk, standing, &mut ended).await?,
                 }
             }
-            if judges && desk.is_stale().await? {
+            if skipped || judges && desk.is_stale().await? {
                 desk.measure(&context, &mut ended.report).await?;
                 ended.report.stale = true;
             }
