@@ -34,7 +34,7 @@ impl Core {
                 continue;
             }
             // Read again: the owner may have finished the run and left since the first look.
-            let round = self.read(move |tables| tables.head(&id)?.map(|head| tables.round(head)).transpose()).await?;
+            let round = self.read(move |tables| tables.find_round(&id)).await?;
             if let Some(mut round) = round.filter(|round| round.run.head.view.status == RunStatus::Running) {
                 self.salvage(&mut round).await;
                 self.close_interrupted(round).await;
@@ -45,11 +45,7 @@ impl Core {
 
     /// The caller holds `publishing`. If the disk refuses, the pages are told all the same, and the next look tries again.
     pub(super) async fn close_interrupted(&self, mut round: Round) {
-        let open: Vec<_> = round.records.iter().map(|record| record.ended_at.is_none()).collect();
-        round.run.interrupt(&mut round.records);
-        let cut_short: Vec<_> =
-            round.records.iter().zip(open).filter(|(_, open)| *open).map(|(record, _)| record.clone()).collect();
-        cut_short.iter().for_each(|record| round.run.head.view.usage += record.usage);
+        let cut_short = round.run.interrupt(&mut round.records);
         let (mut stored, listing) = (round.clone(), history::listing(&round.run));
         let rev = self.write(move |tables| {
             cut_short.iter().try_for_each(|record| tables.bill(&stored.run.head, record))?;

@@ -41,7 +41,7 @@ use crate::flow::tools::TOOLS;
 use crate::member::Members;
 use crate::model::*;
 use crate::ports::{Access, Host};
-use crate::process::Supervisor;
+use crate::process::{Supervisor, blocking};
 
 #[derive(Clone)]
 pub struct Engine(Arc<Core>);
@@ -163,12 +163,6 @@ impl Core {
 
 fn closed() -> Error {
     error!(Closed, "插件正在卸载", "The plugin is unloading")
-}
-
-/// Runs file or database work off the async threads.
-async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
-    let done = tokio::task::spawn_blocking(work).await;
-    done.map_err(|cause| error!(Internal, "内部错误：{cause}", "Internal error: {cause}"))?
 }
 
 fn manifest() -> Manifest {

@@ -208,7 +208,8 @@ impl Run {
     }
 
     /// Marks everything unfinished as cut short, at the last moment that the run is known to have been alive.
-    pub fn interrupt(&mut self, records: &mut [Record]) {
+    /// Returns the records that this ended. Their usage now counts in the run's.
+    pub fn interrupt(&mut self, records: &mut [Record]) -> Vec<Record> {
         let view = &mut self.head.view;
         let last = records.iter().map(|record| record.ended_at.unwrap_or(record.active_at)).max();
         let last = last.unwrap_or(view.started_at);
@@ -216,9 +217,13 @@ impl Run {
         for task in self.tasks.iter_mut().filter(|task| task.acceptance().is_none()) {
             (task.view.stage, task.view.since) = (Stage::Interrupted, last);
         }
+        let mut cut_short = Vec::new();
         for record in records.iter_mut().filter(|record| record.ended_at.is_none()) {
             record.end(RecordState::Interrupted, record.active_at);
+            self.head.view.usage += record.usage;
+            cut_short.push(record.clone());
         }
+        cut_short
     }
 }
 

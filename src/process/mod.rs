@@ -7,6 +7,7 @@
 //!
 //! This is housekeeping, not a sandbox: work handed to another service, such as Docker or systemd, is out of reach.
 
+mod blocking;
 mod child;
 mod clip;
 mod environment;
@@ -23,6 +24,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub use blocking::blocking;
 pub use child::{Child, Command, Exit, Pipes};
 pub use clip::Clip;
 pub use environment::environment;

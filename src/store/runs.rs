@@ -66,6 +66,10 @@ impl Tables<'_> {
         Ok(Round { records, run: self.with_tasks(head)? })
     }
 
+    pub fn find_round(&self, id: &RunId) -> Sql<Option<Round>> {
+        self.head(id)?.map(|head| self.round(head)).transpose()
+    }
+
     /// A page of a session's runs, or of everyone's, newest first.
     pub fn heads(&self, session: Option<&SessionId>, before: Option<&RunView>, count: u32) -> Sql<Vec<RunHead>> {
         match session {

@@ -60,6 +60,7 @@ use self::repository::Repository;
 use self::store::Store;
 use crate::config::Env;
 use crate::model::{Landed, Rescued, Result, TreeId, Work};
+use crate::process::blocking;
 
 /// A folder in a git repository. Clones are cheap, and any number may be open on one folder, in any processes.
 #[derive(Clone)]
@@ -154,9 +155,4 @@ impl Site {
         let key: String = url::form_urlencoded::byte_serialize(&self.prefix.0).collect();
         self.store.dir.join(kind).join(format!("at-{key}"))
     }
-}
-
-async fn blocking<T: Send + 'static>(step: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
-    let outcome = tokio::task::spawn_blocking(step).await;
-    outcome.map_err(|cause| error!(Internal, "工作区操作中断：{cause}", "A workspace step broke off: {cause}"))?
 }

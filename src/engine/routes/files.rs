@@ -36,7 +36,7 @@ impl Core {
     pub(super) async fn member_file(self: &Arc<Self>, request: &Request) -> Result<HttpReply> {
         let (id, asked, attempt) =
             (RunId::from(request.param("runId")?), request.param("path")?, request.number("attempt")?.map(AttemptId));
-        let round = self.read(move |tables| tables.head(&id)?.map(|head| tables.round(head)).transpose()).await?;
+        let round = self.read(move |tables| tables.find_round(&id)).await?;
         let lists = |record: &&Record| {
             attempt.is_none_or(|id| id == record.attempt) && record.files.iter().any(|file| file == asked)
         };
