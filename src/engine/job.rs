@@ -139,6 +139,7 @@ impl Context<'_> {
             env: Default::default(),
             access,
             conversation: None,
+            outfit: Default::default(),
             limits: Limits {
                 idle: settings.idle_limit(),
                 hard: settings.hard_limit(),

@@ -5,8 +5,9 @@ use std::time::Duration;
 
 use serde_json::Value;
 
+use super::Outfit;
 use crate::config::{Endpoint, Env};
-use crate::model::{ConversationId, Kind, SessionId, Text, ToolState, Usage};
+use crate::model::{AttemptId, ConversationId, Kind, SessionId, Text, ToolState, Usage};
 use crate::ports::Access;
 
 #[derive(Clone, Debug)]
@@ -40,6 +41,7 @@ pub struct Job {
     /// The conversation to continue. Absent: a new one.
     pub conversation: Option<ConversationId>,
     pub limits: Limits,
+    pub outfit: Outfit,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -64,6 +66,8 @@ pub struct Answer {
 pub enum Activity {
     /// Waiting for a place among the host's subagents. No clock runs until `Started`.
     Queued,
+    /// Waiting for the user or for an endpoint, for this reason. No clock runs until `Started`.
+    Waiting(Text),
     Started,
     /// Reported as soon as it is known, so that a retry can continue it.
     Conversation(ConversationId),
@@ -81,6 +85,14 @@ pub enum Activity {
         id: String,
         state: ToolState,
     },
+    /// A shell command of the member's has ended. The code is absent where the agent does not tell it.
+    Ran {
+        command: String,
+        exit_code: Option<i32>,
+        output: String,
+    },
+    /// The model has been given this [`super::Steer`].
+    Heard(AttemptId),
     /// The member wrote this file with a file tool.
     Wrote(PathBuf),
     /// The member was refused something, described for its reviewers.

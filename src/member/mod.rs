@@ -6,12 +6,14 @@ mod codex;
 pub mod deepseek;
 mod image;
 mod job;
+mod outfit;
 mod picture;
 mod watchdog;
 
 use std::sync::Arc;
 
 pub use job::*;
+pub use outfit::*;
 use tokio_util::sync::CancellationToken;
 use watchdog::Watchdog;
 

@@ -54,7 +54,9 @@ impl Watchdog {
     pub fn observe(&self, activity: &Activity) {
         let now = Instant::now();
         match activity {
-            Activity::Queued => self.clock.send_modify(|clock| clock.queued = clock.queued.or(Some(now))),
+            Activity::Queued | Activity::Waiting(_) => {
+                self.clock.send_modify(|clock| clock.queued = clock.queued.or(Some(now)))
+            }
             Activity::Started => self.clock.send_modify(|clock| {
                 clock.began += clock.queued.take().map_or(Duration::ZERO, |since| now - since);
                 clock.progressed = now;
@@ -72,6 +74,8 @@ impl Watchdog {
             }
             Activity::Conversation(_)
             | Activity::Break
+            | Activity::Ran { .. }
+            | Activity::Heard(_)
             | Activity::Denied(_)
             | Activity::Retrying(_)
             | Activity::Usage(_)

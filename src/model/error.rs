@@ -35,6 +35,31 @@ pub enum Code {
     NotAccepted,
     Closed,
     Internal,
+
+    // Team mode.
+    NoTeam,
+    TeamExists,
+    NotCaptain,
+    NotParticipant,
+    UnknownMember,
+    UnknownTask,
+    UnknownDependency,
+    NameTaken,
+    MemberLimit,
+    TaskLimit,
+    RouteUnknown,
+    TaskBlocked,
+    NotAssignee,
+    AlreadyClaimed,
+    MemberBusy,
+    Reassigning,
+    BadTransition,
+    StaleAttempt,
+    TaskTerminal,
+    MailboxFull,
+    MessageTooLarge,
+    ConfirmRequired,
+    BudgetExceeded,
 }
 
 impl Code {
@@ -42,10 +67,11 @@ impl Code {
         match self {
             Self::BadArgs => 400,
             Self::NotFound => 404,
-            Self::Conflict | Self::NotOwner | Self::NotAccepted => 409,
-            Self::TooLarge => 413,
+            Self::TooLarge | Self::MessageTooLarge => 413,
             Self::StateDamaged | Self::Storage | Self::Workspace | Self::Host | Self::Internal => 500,
             Self::Closed => 503,
+            // The rest are refusals that follow from the present state.
+            _ => 409,
         }
     }
 }

@@ -117,6 +117,7 @@ impl Rig {
             _ => "gpt-image-2",
         };
         Job {
+            outfit: Default::default(),
             env: Default::default(),
             kind,
             label: "coder".into(),
