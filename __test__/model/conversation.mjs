@@ -42,3 +42,12 @@ export const textOf = (content) =>
 
 /** The entry of an image given as base64 or as a data URL. */
 export const imageEntry = (data = '') => ({ image: Buffer.from(data.slice(data.indexOf(',') + 1), 'base64') })
+
+/** What Codex and Claude put before the name of a tool that the plugin serves. */
+export const SERVED = 'mcp__council__'
+
+/** `tools` under their plain names, and which of them are served over MCP. */
+export function plainTools(names) {
+  const plain = (name) => name.replace(SERVED, '')
+  return { tools: names.map(plain), served: names.filter((name) => name.startsWith(SERVED)).map(plain) }
+}

@@ -14,7 +14,7 @@
 //   prompt     the latest user prompt, without the context that the caller adds; `prompts` has all of them
 //   step       tool rounds since that prompt; `results` has their results, as text
 //   text       all user-role text; `system` has the instructions
-//   tools      names; `schema` says whether structured output is on offer
+//   tools      plain names, of which `served` come over MCP; `schema` says whether structured output is on offer
 //   images     a Buffer for each image in the conversation
 //   closed     turns true when the reply is complete or the caller hangs up
 //   model, key, sessionId, path, body, headers

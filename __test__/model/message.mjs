@@ -1,6 +1,7 @@
 // Turns a script's replies into one message in the caller's own tools.
 
 import { randomUUID } from 'node:crypto'
+import { SERVED } from './conversation.mjs'
 import { say } from './replies.mjs'
 
 const STRUCTURED_TOOLS = ['structured_output', 'StructuredOutput']
@@ -48,7 +49,7 @@ function part(reply, request) {
     case 'say':
       return reply
     case 'call':
-      return toolCall(reply.name, reply.args)
+      return toolCall(request.served?.includes(reply.name) ? SERVED + reply.name : reply.name, reply.args)
     case 'shell':
       return toolCall(...TOOLS[request.via].shell(reply.command))
     case 'write':

@@ -1,6 +1,6 @@
 // Anthropic's Messages protocol, which the host and Claude Code both speak.
 
-import { blocks, imageEntry, summarise, textOf } from './conversation.mjs'
+import { blocks, imageEntry, plainTools, summarise, textOf } from './conversation.mjs'
 import { openStream, sendJson } from './http.mjs'
 import { newId } from './message.mjs'
 
@@ -19,7 +19,7 @@ export function read(body, headers) {
     via: headers['user-agent']?.startsWith('claude-') ? 'claude' : 'host',
     sessionId: headers['x-deepseek-harness-session-id'] ?? headers['x-claude-code-session-id'],
     system: [body.system, ...updates].map(textOf).join('\n'),
-    tools: (body.tools ?? []).map(({ name }) => name),
+    ...plainTools((body.tools ?? []).map(({ name }) => name)),
     ...summarise(body.messages.flatMap(({ role, content }) => blocks(content).flatMap((b) => entries(b, role)))),
   }
 }

@@ -20,7 +20,7 @@ export const shell = (command) => ({ type: 'shell', command })
 /** Creates a file with the caller's file tool. Codex's patch format always ends the file with a newline. */
 export const write = (path, content) => ({ type: 'write', path, content })
 
-/** Calls a tool by its name. A string as `args` is sent as it is, so it can be broken JSON. */
+/** Calls a tool by its plain name. A string as `args` is sent as it is, so it can be broken JSON. */
 export const call = (name, args = {}) => ({ type: 'call', name, args })
 
 /** A final answer: through the structured-output tool where one is on offer, else as JSON text. */

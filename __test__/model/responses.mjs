@@ -1,6 +1,6 @@
 // OpenAI's Responses protocol, as Codex speaks it.
 
-import { blocks, imageEntry, summarise, textOf } from './conversation.mjs'
+import { blocks, imageEntry, plainTools, summarise, textOf } from './conversation.mjs'
 import { openStream } from './http.mjs'
 import { newId } from './message.mjs'
 
@@ -13,8 +13,13 @@ function entries(item) {
   return [...blocks(item.content).map(({ text }) => ({ user: text })), ...imagesOf(item.content)]
 }
 
-const toolNames = (tools = []) =>
-  tools.flatMap((tool) => (tool.tools ? toolNames(tool.tools) : (tool.name ?? tool.type)))
+const toolNames = (tools = [], prefix = '') =>
+  tools.flatMap(({ name, type, tools, description }) => {
+    if (tools) return toolNames(tools, name?.startsWith('mcp__') ? `${name}__` : '')
+    // The tools that code can call are only described.
+    const described = name === 'exec' ? new Set(description.match(/\bmcp__council__\w+/g)) : []
+    return [prefix + (name ?? type), ...described]
+  })
 
 export function read(body, headers) {
   // A code-mode model is offered one tool, `exec`, and calls the others from JavaScript.
@@ -25,7 +30,7 @@ export function read(body, headers) {
     via: 'codex',
     sessionId: headers['thread-id'] ?? body.prompt_cache_key,
     system: [body.instructions, ...instructions].map(textOf).join('\n'),
-    tools,
+    ...plainTools(tools),
     codeMode: tools.includes('exec'),
     schema: body.text?.format?.type === 'json_schema',
     ...summarise(body.input.flatMap(entries)),

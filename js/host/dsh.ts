@@ -6,7 +6,7 @@ import type { JsonValue } from '../wire/serde_json/JsonValue'
 
 export type Undo = () => unknown
 export type Block = { type: 'text'; text: string } | { type: 'image'; attachment: unknown }
-export type Route = { provider?: string; model?: string }
+export type Route = { provider?: string; model?: string; reasoningEffort?: string; maxTokens?: number }
 export type Policy = { mode: Access; workspaceRoot: string }
 export type Failure = { code: string; message: string; status?: number }
 export type Handler = (request: IncomingMessage, response: ServerResponse) => void
@@ -189,6 +189,7 @@ interface Events {
   'agent/inbox/inserted'(event: { agent: Agent; message: Message }): void
   'agent/assistant-stream'(event: { frame: Frame }): void
   'agent/pre-step'(step: unknown, next: () => Promise<Decision>): Promise<Decision>
+  'agent/request'(request: unknown, next: () => Promise<Route>): Promise<Route>
   'domain/changed'(change: { domain: string; table: string; value?: { archivedSessionIds?: string[] } }): void
   'session/event'(session: Session, event: SessionEvent): void
   'subagent/end'(event: { id: string }): void

@@ -12,7 +12,7 @@ sessionId: SessionId, childId: SessionId,
 /**
  * Whether the child exists already, and is to be revived.
  */
-resume: boolean, label: string, provider: string, model: string, persona: string, 
+resume: boolean, label: string, provider: string, model: string, effort: string | null, maxTokens: number | null, persona: string, 
 /**
  * What the child is told that it may do.
  */

@@ -9,6 +9,10 @@ use super::Outfit;
 use crate::config::{Endpoint, Env};
 use crate::model::{AttemptId, ConversationId, Kind, SessionId, Text, ToolState, Usage};
 use crate::ports::Access;
+use crate::process::Clip;
+
+/// How many bytes [`Activity::Ran`] keeps of the start of a command's output, and of its end.
+const RAN_OUTPUT: (usize, usize) = (4 << 10, 12 << 10);
 
 #[derive(Clone, Debug)]
 pub struct Job {
@@ -103,6 +107,21 @@ pub enum Activity {
     Usage(Usage),
     /// Something the user should know, such as a cut or a fallback.
     Note(Text),
+}
+
+impl Activity {
+    /// [`Self::Ran`], with the middle of a long output cut.
+    pub fn ran(command: impl Into<String>, exit_code: Option<i32>, output: &str) -> Self {
+        let mut clip = Clip::new(RAN_OUTPUT.0, RAN_OUTPUT.1);
+        clip.push(output.trim_end().as_bytes());
+        Self::Ran { command: command.into(), exit_code, output: clip.text() }
+    }
+}
+
+/// What a tool call is about: the most telling of its arguments.
+pub(super) fn subject(arguments: &Value) -> &str {
+    let names = ["command", "file_path", "pattern", "url", "query", "queries", "name", "to", "task_id", "path"];
+    names.iter().find_map(|name| arguments[name].as_str().or(arguments[name][0].as_str())).unwrap_or_default()
 }
 
 /// Receives activity in order. It is called on the attempt's own task and does not block.

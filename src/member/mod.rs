@@ -1,5 +1,6 @@
 //! Members: one way to run an attempt, whatever the agent behind it.
 
+mod calls;
 mod claude;
 mod cli;
 mod codex;
@@ -8,10 +9,12 @@ mod image;
 mod job;
 mod outfit;
 mod picture;
+pub mod served;
 mod watchdog;
 
 use std::sync::Arc;
 
+use calls::Calls;
 pub use job::*;
 pub use outfit::*;
 use tokio_util::sync::CancellationToken;
@@ -50,20 +53,28 @@ impl Members {
         if !can.queues {
             sink(Activity::Started);
         }
-        let stop = watchdog.halt();
-        let attempt = async {
-            match job.kind {
-                Kind::Codex => codex::run(self, job, sink, stop).await,
-                Kind::Claude => claude::run(self, job, sink, stop).await,
-                Kind::Deepseek => deepseek::run(self, job, sink, stop).await,
-                Kind::Image => image::run(self, job, sink, stop).await,
-                Kind::Gemini => Err(fault!(
-                    Setup,
-                    "不支持 gemini 成员。请把这个成员改成 codex、claude 或 deepseek。",
-                    "gemini members are not supported. Change this member's kind to codex, claude or deepseek."
-                )),
-            }
-        };
-        watchdog.watch(attempt).await
+        job.outfit.shortfalls(job.kind).into_iter().map(Activity::Note).for_each(sink);
+        let (stop, mut job) = (watchdog.halt(), job.clone());
+        let calls = job.outfit.toolbox.take().map(|toolbox| Calls::new(toolbox, watchdog.idle_clock(), stop));
+        job.outfit.toolbox = calls.clone().map(|calls| calls as _);
+        let result = watchdog.watch(self.run_kind(&job, sink, stop)).await;
+        if let Some(calls) = calls {
+            calls.end().await;
+        }
+        result
+    }
+
+    async fn run_kind(&self, job: &Job, sink: Sink<'_>, stop: &CancellationToken) -> Result<Answer, Fault> {
+        match job.kind {
+            Kind::Codex => codex::run(self, job, sink, stop).await,
+            Kind::Claude => claude::run(self, job, sink, stop).await,
+            Kind::Deepseek => deepseek::run(self, job, sink, stop).await,
+            Kind::Image => image::run(self, job, sink, stop).await,
+            Kind::Gemini => Err(fault!(
+                Setup,
+                "不支持 gemini 成员。请把这个成员改成 codex、claude 或 deepseek。",
+                "gemini members are not supported. Change this member's kind to codex, claude or deepseek."
+            )),
+        }
     }
 }

@@ -8,7 +8,7 @@ use serde_json::Value;
 use tokio::sync::{Mutex, mpsc};
 use tokio_util::sync::CancellationToken;
 
-use crate::model::{AttemptId, Kit};
+use crate::model::{AttemptId, Capabilities, Grant, Kind, Kit, Text};
 use crate::ports::ChildTool;
 
 #[derive(Clone, Debug, Default)]
@@ -20,6 +20,39 @@ pub struct Outfit {
     pub may_ask: bool,
     /// Whether someone else can take over, so that an endpoint's outage ends the attempt and is not waited out.
     pub has_fallback: bool,
+}
+
+impl Outfit {
+    /// What the kit asks for that this kind cannot do.
+    pub(super) fn shortfalls(&self, kind: Kind) -> Vec<Text> {
+        let (kit, can) = (&self.kit, Capabilities::of(kind));
+        let tokens = kit.max_tokens.filter(|_| !can.caps_tokens).map(|most| {
+            text!(
+                "{kind} 成员无法限制单次输出，maxTokens（{most}）没有生效",
+                "A {kind} member's output cannot be capped, so maxTokens ({most}) is not applied"
+            )
+        });
+        let effort = kit.effort.as_ref().filter(|effort| !can.efforts.has(effort)).map(|effort| {
+            text!(
+                "{kind} 成员没有 {effort} 这一档推理强度，已使用默认值",
+                "A {kind} member has no reasoning effort called {effort}, so it uses its default"
+            )
+        });
+        let loose = can.writes_text && !can.narrows_tools;
+        let shell = (loose && !kit.grants(Grant::Shell) && kit.looks_at_files()).then(|| {
+            text!(
+                "该角色不能运行命令，但 {kind} 成员要通过 shell 读文件，所以仍有一个受沙箱限制的 shell",
+                "This role has no shell, but a {kind} member reads files through one, so it keeps it, inside its sandbox"
+            )
+        });
+        let editor = (loose && !kit.grants(Grant::Write) && kit.grants(Grant::Shell)).then(|| {
+            text!(
+                "该角色不能编辑文件，但 {kind} 成员的编辑工具无法去掉，它能改动的范围与它的命令相同",
+                "This role does not edit files, but a {kind} member keeps its editing tool, which reaches only what its commands do"
+            )
+        });
+        [tokens, effort, shell, editor].into_iter().flatten().collect()
+    }
 }
 
 /// Tools that the engine serves to one attempt. A call says nothing of who makes it: the toolbox knows.

@@ -11,12 +11,33 @@ use tokio_util::sync::CancellationToken;
 use super::{Activity, Answer, Limits};
 use crate::model::{Fault, Text};
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 struct Clock {
     /// When the attempt began, moved on by the time that it spent queued.
     began: Instant,
     progressed: Instant,
     queued: Option<Instant>,
+    /// How many [`Hold`]s there are.
+    holds: usize,
+}
+
+#[derive(Debug)]
+pub struct IdleClock(watch::Sender<Clock>);
+
+/// While it lives, silence is no trouble. The other limits run on.
+pub struct Hold(watch::Sender<Clock>);
+
+impl IdleClock {
+    pub fn hold(&self) -> Hold {
+        self.0.send_modify(|clock| clock.holds += 1);
+        Hold(self.0.clone())
+    }
+}
+
+impl Drop for Hold {
+    fn drop(&mut self) {
+        self.0.send_modify(|clock| (clock.holds, clock.progressed) = (clock.holds - 1, Instant::now()));
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -40,7 +61,7 @@ impl Watchdog {
         let now = Instant::now();
         Self {
             limits: limits.into_iter().filter_map(|(limit, length)| Some((limit, length?))).collect(),
-            clock: watch::Sender::new(Clock { began: now, progressed: now, queued: None }),
+            clock: watch::Sender::new(Clock { began: now, progressed: now, queued: None, holds: 0 }),
             stop: stop.clone(),
             halt: stop.child_token(),
         }
@@ -49,6 +70,10 @@ impl Watchdog {
     /// Fires on Stop and at a limit. The attempt must then wind up and return.
     pub fn halt(&self) -> &CancellationToken {
         &self.halt
+    }
+
+    pub fn idle_clock(&self) -> IdleClock {
+        IdleClock(self.clock.clone())
     }
 
     pub fn observe(&self, activity: &Activity) {
@@ -103,7 +128,11 @@ impl Watchdog {
             let clock = *changes.borrow_and_update();
             let running = self.limits.iter().filter(|_| clock.queued.is_none());
             let due = running.filter_map(|&(limit, length)| {
-                let from = if matches!(limit, Limit::Idle) { clock.progressed } else { clock.began };
+                let from = match limit {
+                    Limit::Idle if clock.holds > 0 => return None,
+                    Limit::Idle => clock.progressed,
+                    Limit::Hard | Limit::Deadline => clock.began,
+                };
                 Some((from.checked_add(length)?, limit, length))
             });
             let next = due.min_by_key(|(at, ..)| *at);

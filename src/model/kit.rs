@@ -53,4 +53,8 @@ impl Kit {
     pub fn grants(&self, grant: Grant) -> bool {
         self.grants.as_ref().is_none_or(|grants| grants.contains(&grant))
     }
+
+    pub fn looks_at_files(&self) -> bool {
+        [Grant::Read, Grant::Search, Grant::Shell].into_iter().any(|grant| self.grants(grant))
+    }
 }

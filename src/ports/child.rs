@@ -21,6 +21,8 @@ pub struct ChildTurn {
     pub label: String,
     pub provider: String,
     pub model: String,
+    pub effort: Option<String>,
+    pub max_tokens: Option<u32>,
     pub persona: String,
     /// What the child is told that it may do.
     pub permissions: String,

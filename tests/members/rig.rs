@@ -237,6 +237,22 @@ impl Attempt {
         picked!(self, Activity::Denied(what) => what.as_str()).collect()
     }
 
+    pub fn notes(&self) -> String {
+        picked!(self, Activity::Note(note) => note.en.as_str()).collect::<Vec<_>>().join("\n")
+    }
+
+    pub fn tool_names(&self) -> Vec<&str> {
+        picked!(self, Activity::ToolStarted { name, .. } => name.as_str()).collect()
+    }
+
+    /// Sorted like [`Self::tool_states`].
+    pub fn commands(&self) -> Vec<(&str, Option<i32>, &str)> {
+        let ran = picked!(self, Activity::Ran { command, exit_code, output } => (&**command, *exit_code, &**output));
+        let mut ran: Vec<_> = ran.collect();
+        ran.sort();
+        ran
+    }
+
     pub fn retries(&self) -> usize {
         picked!(self, Activity::Retrying(_) => ()).count()
     }

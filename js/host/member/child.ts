@@ -13,6 +13,7 @@ import { Calls } from './calls'
 import { equip } from './equip'
 import { observe, type Report } from './observe'
 import type { Places } from './places'
+import { reroute, routeOf } from './route'
 
 /** The parent's own preset may lack the file tools, or the room for a persona. */
 const PRESET = 'standard'
@@ -68,10 +69,7 @@ export class Child {
 
   /** The host awaits this before the child's first step, and a throw fails the start. */
   async adopt(agent: Agent): Promise<void> {
-    const { provider, model } = agent.options
-    if (provider !== this.turn.provider || model !== this.turn.model) {
-      throw new Error(`the conversation was held with ${provider}/${model}`)
-    }
+    if (this.turn.resume) reroute(agent, this.turn)
     await equip(this.ctx, agent, this.turn, this.#calls)
     observe(agent, this.#report, (end) => {
       this.#end = end
@@ -91,7 +89,7 @@ export class Child {
   }
 
   async #start(parent: Agent, prompt: Block[]): Promise<unknown> {
-    const { childId, label, dir: cwd, provider, model, resume } = this.turn
+    const { childId, label, dir: cwd, resume } = this.turn
     const { signal } = this.#stop
     if (resume) {
       if (this.ctx.agents.get(childId)) throw inUse()
@@ -99,7 +97,7 @@ export class Child {
     }
     const presets = await this.ctx.get('agentPresets')?.list()
     const agentPreset = presets?.find(({ id }) => id === PRESET)?.id
-    const request = { parent, prompt, cwd, agentPreset, agentOptions: { provider, model } }
+    const request = { parent, prompt, cwd, agentPreset, agentOptions: routeOf(this.turn) }
     // Later hosts want the request's fields at the top.
     const spec = { ...request, request, provider: 'spawn', label, childId, signal, delivery: 'caller' }
     return this.ctx.subagents.startActivation(spec)

@@ -12,7 +12,7 @@ export async function equip(ctx: Context, agent: Agent, turn: ChildTurn, calls: 
 
   const allow = turn.hostTools.filter((name) => tools.get(name, agent))
   tools.restrict({ allow })
-  for (const tool of rootedFileTools(ctx, agent, turn)) tools.register(tool)
+  for (const tool of rootedFileTools(ctx, agent, turn)) if (allow.includes(tool.name)) tools.register(tool)
   for (const definition of turn.ownTools) tools.register(calls.tool(definition))
 
   systemPrompt.section({ name: 'council:role', order: 1, text: turn.persona, interpolate: false })

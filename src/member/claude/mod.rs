@@ -3,6 +3,7 @@
 mod login;
 mod output;
 mod sandbox;
+mod tools;
 mod turn;
 mod wire;
 
@@ -14,8 +15,10 @@ use tokio_util::sync::CancellationToken;
 
 use super::cli::{Cli, Confinement, Outcome, Report, cannot_prepare, converse, standing_instructions};
 use super::picture::Picture;
+use super::served::Served;
 use super::{Job, Members, Sink};
 use crate::config::Env;
+use crate::model::Capabilities;
 
 const CLAUDE: Cli = Cli { name: "claude", product: "Claude Code", variable: "COUNCIL_CLAUDE_BIN" };
 
@@ -25,7 +28,10 @@ const ARGUMENTS: &str = "-p --input-format=stream-json --output-format=stream-js
 
 const DAY_MS: &str = "86400000";
 
-const VARIABLES: [(&str, &str); 7] = [
+const VARIABLES: [(&str, &str); 9] = [
+    // Otherwise it has other tools for its list, or none.
+    ("CLAUDE_CODE_ENABLE_TASKS", "0"),
+    ("CLAUDE_CODE_ENABLE_TODO_TOOLS", "1"),
     ("CLAUDE_CODE_MAX_RETRIES", "4"),
     ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"),
     ("CLAUDE_CODE_DISABLE_AUTO_MEMORY", "1"),
@@ -36,6 +42,8 @@ const VARIABLES: [(&str, &str); 7] = [
     ("BASH_DEFAULT_TIMEOUT_MS", DAY_MS),
     ("BASH_MAX_TIMEOUT_MS", DAY_MS),
 ];
+
+const CALL_LIMITS: [&str; 2] = ["MCP_TOOL_TIMEOUT", "CLAUDE_CODE_MCP_TOOL_IDLE_TIMEOUT"];
 
 const INSTRUCTIONS: [&str; 4] = ["AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"];
 
@@ -51,7 +59,10 @@ pub async fn run(members: &Members, job: &Job, sink: Sink<'_>, stop: &Cancellati
     let temp = members.supervisor.scratch().map_err(|cause| cannot_prepare(&std::env::temp_dir(), &cause))?;
 
     let permissions = sandbox::arguments(job, &confinement, Path::new(&command.argv[0]));
+    let kit = &job.outfit.kit;
+    let effort = kit.effort.as_ref().filter(|effort| Capabilities::of(job.kind).efforts.has(effort));
     let choices = [
+        effort.map(|effort| format!("--effort={effort}")),
         job.model.as_ref().map(|model| format!("--model={model}")),
         job.conversation.as_ref().map(|id| format!("--resume={id}")),
         job.schema.clone().map(|schema| format!("--json-schema={}", without_dialect(schema))),
@@ -60,9 +71,12 @@ pub async fn run(members: &Members, job: &Job, sink: Sink<'_>, stop: &Cancellati
     command.argv.extend(permissions.into_iter().chain(choices.into_iter().flatten()).map(Into::into));
     command.env.extend(VARIABLES.map(|(name, value)| (name.into(), value.into())));
     command.env.insert("CLAUDE_CODE_TMPDIR".into(), temp.path().display().to_string());
+    command.env.extend(kit.max_tokens.map(|most| ("CLAUDE_CODE_MAX_OUTPUT_TOKENS".into(), most.to_string())));
+    command.env.extend(CALL_LIMITS.map(|name| (name.into(), Served::CALL_LIMIT.as_millis().to_string())));
     report.own_keys.extend(login::apply(&mut command, members, job, stop).await?);
 
-    let turn = turn::Turn::new(report, &standing_instructions(job, &confinement, &INSTRUCTIONS), &pictures);
+    let (served, instructions) = (Served::for_job(job).await?, standing_instructions(job, &confinement, &INSTRUCTIONS));
+    let turn = turn::Turn::new(report, &instructions, &pictures, served.as_ref());
     let outcome = tokio::select! {
         outcome = converse(members, job, command, turn, sink, stop) => outcome,
         never = output::report(temp.path(), sink) => match never {},

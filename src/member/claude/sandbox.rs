@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
-use super::CLAUDE;
+use super::{CLAUDE, tools};
 use crate::config::quote;
 use crate::member::cli::{Confinement, no_sandbox};
 use crate::member::{Job, Members};
@@ -15,20 +15,19 @@ use crate::model::Fault;
 use crate::ports::Access;
 use crate::process::Command;
 
-/// Allowing `Edit` or `Write` by name would allow them everywhere. `acceptEdits` keeps them to the directory.
-const ALLOWED: &str = "Bash,Read,Glob,Grep";
 const TRIAL: &str = "bwrap --unshare-user --unshare-pid --unshare-net --ro-bind / / /bin/sh -c :";
 const TRIAL_LIMIT: Duration = Duration::from_secs(20);
 
 pub fn arguments(job: &Job, confinement: &Confinement, program: &Path) -> Vec<String> {
-    let (mode, editing) = match job.access {
-        Access::ReadOnly => ("dontAsk", ""),
-        Access::WorkspaceWrite | Access::DangerFullAccess => ("acceptEdits", ",Edit,Write"),
-    };
+    let mode = if job.access == Access::ReadOnly { "dontAsk" } else { "acceptEdits" };
+    let (given, served) = (tools::given(job), tools::served_rule());
+    // Allowing `Edit` or `Write` by name would allow them everywhere. `acceptEdits` keeps them to the directory.
+    let allowed: Vec<_> =
+        given.iter().copied().filter(|tool| !tools::WRITING.contains(tool)).chain([&*served]).collect();
     let mut arguments = vec![
         format!("--permission-mode={mode}"),
-        format!("--tools={ALLOWED}{editing}"),
-        format!("--allowedTools={ALLOWED}"),
+        format!("--tools={}", given.join(",")),
+        format!("--allowedTools={}", allowed.join(",")),
     ];
     arguments.extend(match job.access {
         // Claude has no `bypassPermissions` for root. It asks us instead, and the turn says yes as the user has.

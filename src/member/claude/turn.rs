@@ -4,22 +4,28 @@ use std::collections::HashMap;
 use std::mem::take;
 use std::path::PathBuf;
 
+use secrecy::ExposeSecret;
 use serde_json::{Value, json};
 
-use super::CLAUDE;
 use super::wire::{Block, Ending, Event, Message, System};
-use crate::member::Activity;
+use super::{CLAUDE, tools};
 use crate::member::cli::{Cli, Outcome, Protocol, Report, no_sandbox};
 use crate::member::picture::Picture;
+use crate::member::served::Served;
+use crate::member::{Activity, Job, subject};
 use crate::model::{Fault, Usage};
 use crate::ports::Access;
 
 /// The tool through which Claude gives a structured answer. It is not work.
 const ANSWER_TOOL: &str = "StructuredOutput";
 
+const SET_SERVERS: &str = "mcp_set_servers";
+
 pub struct Turn<'a> {
     report: Report<'a>,
     outgoing: Vec<Value>,
+    /// The task, while it waits for the served tools.
+    prompt: Option<Value>,
     /// The file that each running file tool is writing.
     writing: HashMap<String, PathBuf>,
     /// Usage is reported request by request, so that an attempt that is cut short still counts.
@@ -30,19 +36,25 @@ pub struct Turn<'a> {
 }
 
 impl<'a> Turn<'a> {
-    pub fn new(report: Report<'a>, instructions: &str, pictures: &[Picture]) -> Self {
+    pub fn new(report: Report<'a>, instructions: &str, pictures: &[Picture], served: Option<&Served>) -> Self {
         let prompt = &report.job.prompt;
         // Claude would run it as one of its own commands, and report success.
         let lead = if prompt.trim_start().starts_with(['/', '!']) { "Task:\n" } else { "" };
         let source = |it: &Picture| json!({"type": "base64", "media_type": it.mime, "data": it.base64()});
         let mut content: Vec<_> = pictures.iter().map(|it| json!({"type": "image", "source": source(it)})).collect();
         content.push(json!({"type": "text", "text": format!("{lead}{prompt}")}));
-        let persona = json!({"subtype": "initialize", "appendSystemPrompt": instructions});
-        let outgoing = vec![
-            json!({"type": "control_request", "request_id": "initialize", "request": persona}),
-            json!({"type": "user", "message": {"role": "user", "content": content}}),
-        ];
-        Self { report, outgoing, writing: HashMap::new(), counted: Usage::default(), request_input: 0, api_error: None }
+        let mut prompt = Some(json!({"type": "user", "message": {"role": "user", "content": content}}));
+        let mut outgoing = vec![control(json!({"subtype": "initialize", "appendSystemPrompt": instructions}))];
+        outgoing.extend(served.map(set_servers).or_else(|| prompt.take()));
+        Self {
+            report,
+            outgoing,
+            prompt,
+            writing: HashMap::new(),
+            counted: Usage::default(),
+            request_input: 0,
+            api_error: None,
+        }
     }
 
     fn unconfined(&self) -> bool {
@@ -85,25 +97,31 @@ impl<'a> Turn<'a> {
         match block {
             Block::Text { text } => self.report.said(&text),
             Block::ToolUse { id, name, input } if name != ANSWER_TOOL => {
-                let detail = ["command", "file_path", "pattern"].into_iter().find_map(|field| input[field].as_str());
-                self.report.tool_started(&id, &name, detail.unwrap_or_default());
-                if let ("Write" | "Edit", Some(file)) = (name.as_str(), detail) {
-                    self.writing.insert(id, self.report.job.dir.join(file));
+                let detail = subject(&input);
+                match name.as_str() {
+                    tools::SHELL => self.report.command_started(&id, &name, detail),
+                    name => self.report.tool_started(&id, tools::plain_name(name), detail),
+                }
+                if tools::WRITING.contains(&name.as_str()) {
+                    self.writing.insert(id, self.report.job.dir.join(detail));
                 }
             }
             _ => self.report.send(Activity::Progress),
         }
     }
 
-    fn on_tool_result(&mut self, block: Block, meta: &Value) {
+    fn on_tool_result(&mut self, block: Block, meta: &Value, details: &Value) {
         let Block::ToolResult { tool_use_id: id, content, is_error } = block else { return };
         let (ok, output) = (is_error != Some(true), content.as_str().unwrap_or_default());
         if let Some(file) = self.writing.remove(&id).filter(|_| ok) {
             self.report.send(Activity::Wrote(file));
         }
+        let (exit_code, printed) = tools::command_result(ok, output, details);
+        self.report.command_ended(&id, exit_code, printed);
         let rejected = |entry: &Value| entry["id"] == id && entry["permission_decision"]["decision"] == "reject";
-        // A read-only member is not given the tools that write.
-        let withheld = self.report.job.access == Access::ReadOnly && output.contains("No such tool available");
+        let Job { access, outfit, .. } = self.report.job;
+        let narrowed = *access == Access::ReadOnly || outfit.kit.grants.is_some();
+        let withheld = narrowed && output.contains("No such tool available");
         let refusal = match !ok && (withheld || meta.as_array().into_iter().flatten().any(rejected)) {
             true => Some(reason(output)),
             false => self.report.refusal_in(output, ok),
@@ -118,6 +136,21 @@ impl<'a> Turn<'a> {
         };
         let response = json!({"subtype": "success", "request_id": id, "response": answer});
         self.outgoing.push(json!({"type": "control_response", "response": response}));
+    }
+
+    /// Without its tools a member would fail in ways that nobody could read.
+    fn on_servers_set(&mut self, response: &Value) -> Option<Fault> {
+        let failure =
+            [&response["error"], &response["response"]["errors"][Served::NAME]].into_iter().find_map(Value::as_str);
+        let Some(words) = failure.map(|words| self.report.quote(words)) else {
+            self.outgoing.extend(self.prompt.take());
+            return None;
+        };
+        Some(fault!(
+            Setup,
+            "Claude Code 连不上小组提供的工具（{words}）。请更新它，并确认它的管理策略允许 MCP 服务器。",
+            "Claude Code cannot reach the council's tools ({words}). Update it, and check that its policy allows MCP servers."
+        ))
     }
 
     fn count(&mut self, usage: Usage) {
@@ -165,6 +198,18 @@ impl<'a> Turn<'a> {
     }
 }
 
+/// Our requests are named by their subtype, since each is sent once.
+fn control(request: Value) -> Value {
+    json!({"type": "control_request", "request_id": request["subtype"], "request": request})
+}
+
+/// `--mcp-config` would put the token in an argument, a file or a variable.
+fn set_servers(served: &Served) -> Value {
+    let headers = json!({"Authorization": served.authorization.expose_secret()});
+    let server = json!({"type": "http", "url": served.url, "headers": headers, "alwaysLoad": true});
+    control(json!({"subtype": SET_SERVERS, "servers": {Served::NAME: server}}))
+}
+
 /// A denial opens with a paragraph of advice for the model.
 fn reason(denial: &str) -> &str {
     let reason = denial.rsplit("What required approval: ").next().unwrap_or(denial);
@@ -185,9 +230,13 @@ impl Protocol for Turn<'_> {
             Message::StreamEvent { event } => self.on_stream(event),
             Message::Assistant { error: Some(class), .. } => self.api_error = Some(class),
             Message::Assistant { message, .. } => message.content.into_iter().for_each(|block| self.on_reply(block)),
-            Message::User { message, tool_result_meta } => {
-                message.content.into_iter().for_each(|block| self.on_tool_result(block, &tool_result_meta));
+            Message::User { message, tool_result_meta: meta, tool_use_result: details } => {
+                message.content.into_iter().for_each(|block| self.on_tool_result(block, &meta, &details));
             }
+            Message::ControlResponse { response } if response["request_id"] == SET_SERVERS => {
+                return self.on_servers_set(&response).map(Err);
+            }
+            Message::ControlResponse { .. } => {}
             Message::ControlRequest { request_id, request } => self.on_question(&request_id, &request),
             Message::Result(ending) => return Some(self.outcome(*ending)),
         }

@@ -21,6 +21,11 @@ pub enum Message {
         message: Blocks,
         #[serde(default)]
         tool_result_meta: Value,
+        #[serde(default)]
+        tool_use_result: Value,
+    },
+    ControlResponse {
+        response: Value,
     },
     ControlRequest {
         request_id: String,

@@ -26,6 +26,8 @@ const REFUSED_READ: &str = "permission denied";
 
 struct Tool {
     label: String,
+    /// The whole command of a shell call, until its end is reported.
+    command: Option<String>,
     state: ToolState,
 }
 
@@ -74,8 +76,27 @@ impl<'a> Report<'a> {
     pub fn tool_started(&mut self, id: &str, name: &str, detail: &str) {
         if !self.tools.contains_key(id) {
             let detail = preview(detail, DETAIL);
-            self.tools.insert(id.into(), Tool { label: format!("{name} {detail}"), state: ToolState::Running });
+            self.tools.insert(
+                id.into(),
+                Tool { label: format!("{name} {detail}"), command: None, state: ToolState::Running },
+            );
             self.send(Activity::ToolStarted { id: id.into(), name: name.into(), detail });
+        }
+    }
+
+    /// [`Self::tool_started`] for a shell command.
+    pub fn command_started(&mut self, id: &str, name: &str, command: &str) {
+        let known = self.tools.contains_key(id);
+        self.tool_started(id, name, command);
+        if let Some(tool) = self.tools.get_mut(id).filter(|_| !known) {
+            tool.command = Some(command.into());
+        }
+    }
+
+    /// Says nothing of a call that is no command, or whose end has been reported.
+    pub fn command_ended(&mut self, id: &str, exit_code: Option<i32>, output: &str) {
+        if let Some(command) = self.tools.get_mut(id).and_then(|tool| tool.command.take()) {
+            self.send(Activity::ran(command, exit_code, output));
         }
     }
 
@@ -159,7 +180,8 @@ impl<'a> Report<'a> {
 impl Drop for Report<'_> {
     /// A call may start and never be reported as ended: its process dies with the attempt.
     fn drop(&mut self) {
-        for (id, _) in self.tools.iter().filter(|(_, tool)| tool.state == ToolState::Running) {
+        for (id, tool) in self.tools.iter().filter(|(_, tool)| tool.state == ToolState::Running) {
+            tool.command.iter().for_each(|command| self.send(Activity::ran(command, None, "")));
             self.send(Activity::ToolEnded { id: id.clone(), state: ToolState::Failed });
         }
     }

@@ -14,6 +14,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::cli::{Cli, Confinement, Outcome, Report, cannot_prepare, converse};
 use super::picture::Picture;
+use super::served::Served;
 use super::{Job, Members, Sink};
 use crate::config::{create_private_dir, write_private};
 
@@ -46,7 +47,9 @@ pub async fn run(members: &Members, job: &Job, sink: Sink<'_>, stop: &Cancellati
 
     let confinement = Confinement::around(&job.dir, &members.paths);
     let login = job.endpoint.is_none().then(|| login::OwnLogin::new(&members.env));
-    let (report, settings) = (Report::new(job, &confinement, sink), thread::settings(job, &confinement));
+    let served = Served::for_job(job).await?;
+    let (report, settings) =
+        (Report::new(job, &confinement, sink), thread::settings(job, &confinement, served.as_ref()));
     let turn = turn::Turn::new(report, settings, login, pictures);
     converse(members, job, command, turn, sink, stop).await
 }

@@ -3,8 +3,11 @@
 use serde_json::Value;
 
 use super::wire::{Item, LogFields};
-use crate::member::Activity;
 use crate::member::cli::Report;
+use crate::member::served::Served;
+use crate::member::{Activity, subject};
+
+const SHELL: &str = "shell";
 
 pub fn on_item(report: &mut Report, item: Item, completed: bool) {
     let (id, name, detail, status, output) = match item {
@@ -14,8 +17,14 @@ pub fn on_item(report: &mut Report, item: Item, completed: bool) {
                 report.send(Activity::Progress)
             };
         }
-        Item::CommandExecution { id, command, status, aggregated_output } => {
-            (id, "shell".into(), command, status, aggregated_output)
+        Item::CommandExecution { id, command, status, aggregated_output, exit_code } => {
+            report.command_started(&id, SHELL, &unwrapped(&command));
+            if completed {
+                // Codex gives -1 for a command that it did not run, or did not see end.
+                let exit_code = exit_code.filter(|code| *code != -1 && status != "declined");
+                report.command_ended(&id, exit_code, aggregated_output.as_deref().unwrap_or_default());
+            }
+            (id, SHELL.into(), command, status, aggregated_output)
         }
         Item::FileChange { id, changes, status } => {
             let paths: Vec<_> = changes.iter().map(|change| change.path.display().to_string()).collect();
@@ -24,7 +33,9 @@ pub fn on_item(report: &mut Report, item: Item, completed: bool) {
             }
             (id, "apply_patch".into(), paths.join(", "), status, None)
         }
-        Item::McpToolCall { id, server, tool, status } => (id, tool, server, status, None),
+        Item::McpToolCall { id, server, tool, status, arguments } => {
+            (id, tool, if server == Served::NAME { subject(&arguments).into() } else { server }, status, None)
+        }
         Item::ImageView { id, path } => (id, "view_image".into(), path, "completed".into(), None),
         Item::WebSearch { id, query } => (id, "web_search".into(), query, "completed".into(), None),
     };
@@ -38,17 +49,39 @@ pub fn on_item(report: &mut Report, item: Item, completed: bool) {
 
 /// Reports a call that failed, from the log. Most of those that were refused have no item.
 pub fn on_logged_result(report: &mut Report, LogFields { call_id, tool_name, arguments, output, .. }: LogFields) {
-    let (name, detail, refusal) = match tool_name.as_str() {
-        "apply_patch" | "exec_command" if output.contains("patch rejected: ") && output.lines().count() == 1 => {
+    let refusal = match (tool_name.as_str(), exited(&output)) {
+        ("apply_patch" | "exec_command", _) if output.contains("patch rejected: ") && output.lines().count() == 1 => {
             let files = arguments.lines().filter_map(|line| Some(line.strip_prefix("*** ")?.split_once(": ")?.1));
-            ("apply_patch", files.collect::<Vec<_>>().join(", "), Some(output.as_str()))
+            report.tool_started(&call_id, "apply_patch", &files.collect::<Vec<_>>().join(", "));
+            Some(output.as_str())
         }
-        "exec_command" if output.contains("\nProcess exited with code ") && !output.contains("with code 0\n") => {
+        ("exec_command", Some((code, printed))) if code != 0 => {
             let arguments: Value = serde_json::from_str(&arguments).unwrap_or_default();
-            ("shell", arguments["cmd"].as_str().unwrap_or_default().into(), report.refusal_in(&output, false))
+            report.command_started(&call_id, SHELL, arguments["cmd"].as_str().unwrap_or_default());
+            report.command_ended(&call_id, Some(code), printed);
+            report.refusal_in(&output, false)
         }
         _ => return,
     };
-    report.tool_started(&call_id, name, &detail);
     report.tool_ended(&call_id, false, refusal);
+}
+
+/// The exit code and the output in what the model is told of a command, if it has ended.
+fn exited(told: &str) -> Option<(i32, &str)> {
+    let (header, printed) = told.split_once("\nOutput:")?;
+    let code = header.lines().find_map(|line| line.strip_prefix("Process exited with code ")?.parse().ok())?;
+    Some((code, printed.strip_prefix('\n').unwrap_or(printed)))
+}
+
+/// The command as the model wrote it. Codex shows it as the last argument of a shell, quoted.
+pub fn unwrapped(command: &str) -> String {
+    match shlex::split(command).as_deref() {
+        Some([_shell, flags @ .., run, script])
+            if ["-lc", "-c", "-Command", "/c"].contains(&run.as_str())
+                && flags.iter().all(|it| it.starts_with('-')) =>
+        {
+            script.clone()
+        }
+        _ => command.into(),
+    }
 }

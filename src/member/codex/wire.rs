@@ -62,12 +62,37 @@ pub struct Turn {
 #[derive(Deserialize)]
 #[serde(tag = "type", rename_all = "camelCase", rename_all_fields = "camelCase")]
 pub enum Item {
-    AgentMessage { text: String },
-    CommandExecution { id: String, command: String, status: String, aggregated_output: Option<String> },
-    FileChange { id: String, changes: Vec<Change>, status: String },
-    McpToolCall { id: String, server: String, tool: String, status: String },
-    ImageView { id: String, path: String },
-    WebSearch { id: String, query: String },
+    AgentMessage {
+        text: String,
+    },
+    CommandExecution {
+        id: String,
+        command: String,
+        status: String,
+        aggregated_output: Option<String>,
+        exit_code: Option<i32>,
+    },
+    FileChange {
+        id: String,
+        changes: Vec<Change>,
+        status: String,
+    },
+    McpToolCall {
+        id: String,
+        server: String,
+        tool: String,
+        status: String,
+        #[serde(default)]
+        arguments: Value,
+    },
+    ImageView {
+        id: String,
+        path: String,
+    },
+    WebSearch {
+        id: String,
+        query: String,
+    },
     Reasoning,
     ContextCompaction,
 }

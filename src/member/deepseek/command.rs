@@ -23,6 +23,8 @@ pub async fn run_command(
     let output = shell.run(&command, limit, stop, |_, _| sink(Activity::Progress)).await;
     let output = output.map_err(|cause| format!("The command did not start: {cause}"))?;
 
+    let exit_code = output.exit.code.filter(|_| !output.timed_out && !output.stopped);
+    sink(Activity::ran(&command, exit_code, &output.text));
     let mut state = if output.succeeded() { ToolState::Ok } else { ToolState::Failed };
     let mut text = output.text.trim_end().to_owned();
     // A command that succeeds may just be printing a file that holds the words.

@@ -41,7 +41,7 @@ pub async fn run(members: &Members, job: &Job, sink: Sink<'_>, stop: &Cancellati
     }
 
     let enrolled = children.enrol(&turn, bounds)?;
-    let mut attempt = Attempt::new(host, &enrolled.rules, &shell, sink, stop);
+    let mut attempt = Attempt::new(host, &job.outfit, &enrolled.rules, &shell, sink, stop);
     for _ in 0..=MAX_CONTINUATIONS {
         let end = attempt.take_turn(&turn).await?;
         if ending::judge(end, &turn)? == Ending::Whole {

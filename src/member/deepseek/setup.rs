@@ -6,7 +6,7 @@ use super::ending::setup_fault;
 use super::tools::{STRUCTURED, host_tools, own_tools};
 use crate::member::picture::Picture;
 use crate::member::{Activity, Job, Sink};
-use crate::model::{Fault, SessionId, Text};
+use crate::model::{Fault, Grant, SessionId, Text};
 use crate::ports::{Access, ChildImage, ChildTurn, Host, HostProvider, HostRequest, HostSession};
 
 pub async fn first_turn(host: &Host, job: &Job, sink: Sink<'_>) -> Result<ChildTurn, Fault> {
@@ -23,14 +23,16 @@ pub async fn first_turn(host: &Host, job: &Job, sink: Sink<'_>) -> Result<ChildT
         label: job.label.clone(),
         provider,
         model,
+        effort: job.outfit.kit.effort.clone(),
+        max_tokens: job.outfit.kit.max_tokens,
         persona,
         permissions: permissions(job),
         prompt: job.prompt.clone(),
         images: images(&job.images, sink).await,
         dir: job.dir.clone(),
         access: job.access,
-        host_tools: host_tools(job.access),
-        own_tools: own_tools(job.schema.as_ref()),
+        host_tools: host_tools(job),
+        own_tools: own_tools(job),
     })
 }
 
@@ -60,6 +62,7 @@ async fn route(host: &Host, job: &Job) -> Result<(String, String), Fault> {
 fn permissions(job: &Job) -> String {
     let dir = job.dir.display();
     match job.access {
+        Access::ReadOnly if !job.outfit.kit.grants(Grant::Shell) => "You cannot change any file.".into(),
         Access::ReadOnly => "You can read files and run commands, but you cannot change any file.".into(),
         Access::WorkspaceWrite => format!(
             "You can change files only in {dir}. Its git directory is read-only: leave your changes uncommitted."

@@ -6,16 +6,24 @@ use std::path::Path;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::model::preview;
+use crate::member::{Job, subject};
+use crate::model::{Grant, preview};
 use crate::ports::{Access, ChildTool};
 
 pub const SHELL: &str = if cfg!(windows) { "pwsh" } else { "bash" };
 pub const STRUCTURED: &str = "structured_output";
 
-const READING: [&str; 8] = ["read", "read_image", "glob", "grep", "web_search", "web_fetch", "skill", "todo_write"];
-const WRITING: [&str; 2] = ["write", "edit"];
-/// The arguments that say what a call is about, most telling first.
-const SUBJECTS: [&str; 7] = ["command", "file_path", "pattern", "url", "query", "queries", "name"];
+const FAMILIES: [(Grant, &[&str]); 7] = [
+    (Grant::Read, &["read", "glob"]),
+    (Grant::Search, &["grep"]),
+    (Grant::Images, &["read_image"]),
+    (Grant::Web, &["web_search", "web_fetch"]),
+    (Grant::Write, &["write", "edit"]),
+    (Grant::Lsp, &["lsp"]),
+    (Grant::Todo, &["todo_write"]),
+];
+/// It belongs to no family, so a role that lists its grants does not have it.
+const SKILL: &str = "skill";
 
 /// How a call uses the path that it names.
 pub enum Use<'a> {
@@ -31,13 +39,15 @@ pub struct ShellArguments {
     pub timeout_ms: Option<u64>,
 }
 
-pub fn host_tools(access: Access) -> Vec<String> {
-    let writing = WRITING.into_iter().filter(|_| access != Access::ReadOnly);
-    READING.into_iter().chain(writing).map(String::from).collect()
+pub fn host_tools(job: &Job) -> Vec<String> {
+    let kit = &job.outfit.kit;
+    let granted = |grant| kit.grants(grant) && (grant != Grant::Write || job.access != Access::ReadOnly);
+    let names = FAMILIES.into_iter().filter(|(grant, _)| granted(*grant)).flat_map(|(_, names)| names).copied();
+    names.chain(kit.grants.is_none().then_some(SKILL)).map(String::from).collect()
 }
 
 /// The host's own `structured_output` is not used: a revived child loses it, and it makes a plain answer an error.
-pub fn own_tools(schema: Option<&Value>) -> Vec<ChildTool> {
+pub fn own_tools(job: &Job) -> Vec<ChildTool> {
     let shell = ChildTool {
         name: SHELL.into(),
         description: format!(
@@ -54,12 +64,13 @@ pub fn own_tools(schema: Option<&Value>) -> Vec<ChildTool> {
             "required": ["command"],
         }),
     };
-    let structured = schema.map(|schema| ChildTool {
+    let structured = job.schema.as_ref().map(|schema| ChildTool {
         name: STRUCTURED.into(),
         description: "Give your final answer. Call this once, when you are done: it ends your turn.".into(),
         parameters: schema.clone(),
     });
-    [shell].into_iter().chain(structured).collect()
+    let served = job.outfit.toolbox.iter().flat_map(|toolbox| toolbox.tools());
+    job.outfit.kit.grants(Grant::Shell).then_some(shell).into_iter().chain(structured).chain(served).collect()
 }
 
 pub fn path_use<'a>(tool: &str, arguments: &'a Value) -> Option<Use<'a>> {
@@ -69,12 +80,12 @@ pub fn path_use<'a>(tool: &str, arguments: &'a Value) -> Option<Use<'a>> {
         "write" | "edit" => path("file_path").map(Use::Write),
         // It lists names and opens nothing.
         "glob" => path("path").map(Use::Read),
+        "lsp" => path("file_path").map(Use::Read),
         "grep" => Some(Use::Search(path("path").unwrap_or(Path::new(".")))),
         _ => None,
     }
 }
 
 pub fn detail(arguments: &Value) -> String {
-    let subject = SUBJECTS.iter().find_map(|name| arguments[name].as_str().or(arguments[name][0].as_str()));
-    preview(subject.unwrap_or_default(), 200)
+    preview(subject(arguments), 200)
 }

@@ -9,15 +9,16 @@ use tokio_util::sync::CancellationToken;
 
 use super::command::run_command;
 use super::guard::Rules;
-use super::tools::STRUCTURED;
+use super::tools::{SHELL, STRUCTURED};
 use super::transcript::Transcript;
-use crate::member::{Activity, Answer, Sink};
-use crate::model::{ConversationId, Fault, decode};
+use crate::member::{Activity, Answer, Outfit, Sink};
+use crate::model::{ConversationId, Fault, ToolState, decode};
 use crate::ports::{CallOutcome, ChildEnd, ChildMessage, ChildReport, ChildTurn, Host, HostRequest, Inbound};
 use crate::sandbox::Shell;
 
 pub struct Attempt<'a> {
     host: &'a Host,
+    outfit: &'a Outfit,
     shell: &'a Shell,
     sink: Sink<'a>,
     stop: &'a CancellationToken,
@@ -27,12 +28,13 @@ pub struct Attempt<'a> {
 impl<'a> Attempt<'a> {
     pub fn new(
         host: &'a Host,
+        outfit: &'a Outfit,
         rules: &'a Rules,
         shell: &'a Shell,
         sink: Sink<'a>,
         stop: &'a CancellationToken,
     ) -> Self {
-        Self { host, shell, sink, stop, transcript: Transcript::new(rules, sink) }
+        Self { host, outfit, shell, sink, stop, transcript: Transcript::new(rules, sink) }
     }
 
     pub fn answer(self) -> Result<Answer, Fault> {
@@ -41,7 +43,7 @@ impl<'a> Attempt<'a> {
 
     /// Returns when the subagent has settled and its commands are gone.
     pub async fn take_turn(&mut self, turn: &ChildTurn) -> Result<ChildEnd, Fault> {
-        let Self { host, shell, sink, stop, ref mut transcript } = *self;
+        let Self { host, outfit, shell, sink, stop, ref mut transcript } = *self;
         transcript.resume_message();
         let mut exchange = host.open(HostRequest::Subagent(Box::new(turn.clone())));
         let mut commands = FuturesUnordered::new();
@@ -92,9 +94,18 @@ impl<'a> Attempt<'a> {
                     let (outcome, text) = transcript.structured(parse(&arguments));
                     exchange.send(json!(ChildMessage::Result { call, outcome, text: text.into() }));
                 }
-                Ok(ChildReport::Call { call, arguments, .. }) => {
+                Ok(ChildReport::Call { call, name, arguments }) => {
                     let abort = aborts.entry(call).or_insert(stop.child_token()).clone();
-                    commands.push(async move { (call, run_command(shell, parse(&arguments), sink, &abort).await) });
+                    commands.push(async move {
+                        let arguments = parse(&arguments);
+                        let result = match outfit.toolbox.as_ref().filter(|_| name != SHELL) {
+                            Some(toolbox) => {
+                                toolbox.call(name, arguments, abort).await.map(|text| (ToolState::Ok, text))
+                            }
+                            None => run_command(shell, arguments, sink, &abort).await,
+                        };
+                        (call, result)
+                    });
                 }
                 Ok(ChildReport::AbortCall { call }) => {
                     aborts.get(&call).into_iter().for_each(CancellationToken::cancel)
