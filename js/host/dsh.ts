@@ -46,8 +46,10 @@ export interface Agent {
   session: Session
   options: Route
   status: 'idle' | 'running'
-  inbox: { remove(messageId: string): boolean }
+  inbox: { nextStep: Message[]; nextTurn: Message[]; remove(messageId: string): boolean }
   followup(message: Message): void
+  steer(message: Message): void
+  whenIdle(): Promise<void>
   cancel(cause: { kind: 'parent' }): void
   runMaintenance(job: () => Promise<void>): Promise<void>
 }
@@ -169,6 +171,7 @@ export interface Optional {
   }
   sessionController: { resolveAgent(id: string): Promise<{ agent: Agent } | { error: Failure }> }
   sessionProjections: { stateOf(session: Session, key: 'modelSelection'): { pending: Route | null } | undefined }
+  sessions: { flush(session: Session): Promise<unknown> }
   settings: { describe(): { ns: string; value: unknown }[] }
   webServer: { register(route: { kind: 'prefix'; path: string; handler: Handler }): Undo }
   userQuestions: {
@@ -190,6 +193,7 @@ interface Events {
   'agent/assistant-stream'(event: { frame: Frame }): void
   'agent/pre-step'(step: unknown, next: () => Promise<Decision>): Promise<Decision>
   'agent/request'(request: unknown, next: () => Promise<Route>): Promise<Route>
+  'agent/turn-stopping'(event: { agent: Agent; signal: AbortSignal }): Promise<void> | void
   'domain/changed'(change: { domain: string; table: string; value?: { archivedSessionIds?: string[] } }): void
   'session/event'(session: Session, event: SessionEvent): void
   'subagent/end'(event: { id: string }): void

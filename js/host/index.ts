@@ -12,7 +12,7 @@ import { Port } from './port'
 import { hostRequests } from './requests'
 import { Roots } from './roots'
 import { createRoutes } from './routes'
-import { Sessions } from './sessions'
+import { isRoot, Sessions } from './sessions'
 import { Streams } from './streams'
 
 export const name = 'council'
@@ -47,7 +47,8 @@ export function apply(ctx: Context, config?: JsonValue): void {
  * services in `inject`, and the engine lives as long as it does.
  */
 export function createHandler(ctx: Context, config?: JsonValue): Handler {
-  const engine: Engine = new Engine(options(ctx, config), (outbound) => {
+  const settings = options(ctx, config)
+  const engine: Engine = new Engine(settings, (outbound) => {
     switch (outbound.type) {
       case 'frame':
         return streams.write(outbound.stream, outbound.text)
@@ -83,6 +84,11 @@ export function createHandler(ctx: Context, config?: JsonValue): Handler {
     yield registerCommand(ctx, engine, started)
   })
   watchArchive(ctx, engine, started)
+  if (settings.headless) {
+    ctx.on('agent/turn-stopping', async ({ agent, signal }) => {
+      if (isRoot(agent)) await sessions.linger(agent, engine.call({ type: 'linger', sessionId: agent.id }), signal)
+    })
+  }
   return createRoutes(ctx, engine, streams, started)
 }
 

@@ -32,6 +32,10 @@ export function hostRequests(ctx: Context, sessions: Sessions, children: Childre
         return sessions.ask(request, exchange.signal)
       case 'wake':
         return sessions.wake(request.sessionId, request.summary, request.text)
+      case 'deliver':
+        return sessions.deliver(request.sessionId, request.notices)
+      case 'idle':
+        return sessions.idle(request.sessionId, exchange.signal)
       case 'confine':
         return confine(ctx, request)
       case 'subagent':

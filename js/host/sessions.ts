@@ -1,14 +1,18 @@
 // Finding the host's sessions, and reading what they hold.
 
 import { randomUUID } from 'node:crypto'
+import { EventEmitter, once } from 'node:events'
+import type { HostNotice } from '../wire/HostNotice'
 import type { HostRequest } from '../wire/HostRequest'
 import type { HostSession } from '../wire/HostSession'
-import { type Agent, type Context, type SessionEvent, textOf } from './dsh'
+import { type Agent, type Context, type Message, type SessionEvent, textOf } from './dsh'
 
 const PREFIX = 'session-'
 
 export class Sessions {
   readonly #loading = new Set<string>()
+  readonly #lingering = new Set<Agent>()
+  readonly #changes = new EventEmitter().setMaxListeners(0)
 
   constructor(private readonly ctx: Context) {}
 
@@ -65,14 +69,43 @@ export class Sessions {
   }
 
   async wake(sessionId: string, summary: string, text: string): Promise<void> {
-    const source = { kind: 'council', form: 'notice', summary }
-    ;(await this.require(sessionId)).followup({
-      id: randomUUID(),
-      role: 'user',
-      content: [{ type: 'text', text }],
-      source,
-    })
+    ;(await this.require(sessionId)).followup(notice({ id: randomUUID(), summary, text }))
   }
+
+  async deliver(sessionId: string, notices: HostNotice[]): Promise<void> {
+    const agent = await this.require(sessionId)
+    const has = (id: string) =>
+      agent.session.snapshotEvents().some((event) => event.type === 'user/message' && event.data.id === id) ||
+      [...agent.inbox.nextStep, ...agent.inbox.nextTurn].some((message) => message.id === id)
+    for (const one of notices) if (!(one.doubtful && has(one.id))) agent.steer(notice(one))
+    // The engine forgets them now, so the session must not.
+    await this.ctx.get('sessions')?.flush(agent.session)
+    this.#changes.emit(`mail:${agent.id}`)
+  }
+
+  async idle(sessionId: string, signal: AbortSignal): Promise<void> {
+    const agent = await this.require(sessionId)
+    if (this.#lingering.has(agent)) return
+    const over = new AbortController()
+    const lingers = once(this.#changes, `linger:${agent.id}`, { signal: AbortSignal.any([signal, over.signal]) })
+    await Promise.race([agent.whenIdle(), lingers]).finally(() => over.abort())
+  }
+
+  /** Keeps a turn from ending until `rest` resolves or the agent has mail, for a host that exits with the turn. */
+  async linger(agent: Agent, rest: Promise<unknown>, signal: AbortSignal): Promise<void> {
+    const over = new AbortController()
+    const mail = once(this.#changes, `mail:${agent.id}`, { signal: AbortSignal.any([signal, over.signal]) })
+    this.#lingering.add(agent)
+    this.#changes.emit(`linger:${agent.id}`)
+    // Either fails only when the turn is stopped or the plugin unloads, and then the wait is over too.
+    await Promise.race([rest, mail]).catch(() => {})
+    over.abort()
+    this.#lingering.delete(agent)
+  }
+}
+
+function notice({ id, summary, text }: Omit<HostNotice, 'doubtful'>): Message {
+  return { id, role: 'user', content: [{ type: 'text', text }], source: { kind: 'council', form: 'notice', summary } }
 }
 
 export function isRoot(agent: Agent): boolean {

@@ -6,6 +6,7 @@ import type { MemberId } from "./MemberId";
  */
 export type Author = { id: MemberId, name: string, 
 /**
- * A member kind, `plugin` for our own steps, or `unknown` for a name that matched nobody.
+ * A member kind, `plugin` for our own steps, `parent` for the session's agent, `user`, `nobody` while a task is
+ * not assigned, or `unknown` for a name that matched nobody.
  */
 kind: string, model: string | null, provider: string | null, role: string | null, color: string | null, avatar: string | null, };

@@ -4,4 +4,4 @@ import type { AttemptId } from "./AttemptId";
 import type { Step } from "./Step";
 import type { Text } from "./Text";
 
-export type Stage = { "type": "blocked" } | { "type": "queued", step: Step, } | { "type": "active", step: Step, attempt: AttemptId, } | { "type": "ended", acceptance: Acceptance, error: Text | null, } | { "type": "interrupted" };
+export type Stage = { "type": "blocked" } | { "type": "queued", step: Step, } | { "type": "active", step: Step, attempt: AttemptId, } | { "type": "parked", waitsFor: Array<string>, } | { "type": "claimed" } | { "type": "ended", acceptance: Acceptance, error: Text | null, } | { "type": "interrupted" };

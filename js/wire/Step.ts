@@ -4,4 +4,4 @@ import type { Gate } from "./Gate";
 /**
  * What one attempt is for.
  */
-export type Step = { "type": "plan" } | { "type": "work" } | { "type": "rework", round: number, } | { "type": "resolve" } | { "type": "check" } | { "type": "review", gate: Gate, } | { "type": "land" };
+export type Step = { "type": "plan" } | { "type": "work" } | { "type": "rework", round: number, } | { "type": "resolve" } | { "type": "check" } | { "type": "review", gate: Gate, } | { "type": "land" } | { "type": "message" } | { "type": "note" };

@@ -9,7 +9,11 @@ export type TaskView = { runId: RunId, id: TaskId,
 /**
  * Whether this is the commander's planning, which comes before the graph and is not a node of it.
  */
-planning: boolean, key: string, task: string, member: Author, after: Array<TaskId>, stage: Stage, 
+planning: boolean, 
+/**
+ * Whether this is a turn that a member was given for its mail. That is no node either.
+ */
+aside: boolean, key: string, task: string, member: Author, after: Array<TaskId>, stage: Stage, 
 /**
  * When it entered this stage.
  */

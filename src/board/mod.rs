@@ -1,18 +1,22 @@
-//! The scheduler. A command goes in; the tasks that changed and the attempts to start or stop come out.
+//! The scheduler. Commands go in; the tasks that changed and the attempts to start or stop come out.
 //!
 //! It knows nothing of prompts, members or clocks. A task is a chain of steps: its work, then its gates. Each step
-//! starts as soon as the one before it has ended and a place is free, whatever other tasks are doing.
+//! starts as soon as the one before it has ended and a place is free, whatever other tasks are doing. No command
+//! costs more than the tasks that it moves.
 
+mod graph;
+mod queue;
 mod task;
 #[cfg(test)]
 mod tests;
 
-use std::cmp::Reverse;
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+pub use queue::Intake;
+use queue::{Queue, Track};
 pub use task::*;
 
-use crate::model::{Acceptance, AttemptId, TaskId};
+use crate::model::{Acceptance, AttemptId, Lane, SeatId, Step, TaskId};
 
 #[derive(Clone, Debug)]
 pub enum Command {
@@ -24,7 +28,21 @@ pub enum Command {
         attempt: AttemptId,
         outcome: Outcome,
     },
-    Cancel(Vec<TaskId>),
+    /// Ends those that have not ended.
+    End(Vec<TaskId>, Acceptance),
+    /// Starts a task again at `step`, unless it was accepted. It waits until its present attempt has reported.
+    Move {
+        task: TaskId,
+        step: Step,
+        lane: Lane,
+    },
+    /// Continues a parked task.
+    Wake(TaskId),
+    /// Gives a ready task to a free lane, parked, for someone who works on it outside any attempt.
+    Take(TaskId, SeatId),
+    Admit(SeatId, Intake),
+    /// While paused, nothing starts.
+    Pause(bool),
 }
 
 #[derive(Debug, Default, PartialEq)]
@@ -34,6 +52,13 @@ pub struct Decision {
     pub stop: Vec<AttemptId>,
 }
 
+/// What becomes of the tasks that come after one that was not accepted.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Fallout {
+    Skip,
+    Block,
+}
+
 struct Node {
     task: Task,
     dependants: Vec<TaskId>,
@@ -41,22 +66,38 @@ struct Node {
     waits_for: usize,
     /// The length of the longest chain of tasks that waits for this one.
     height: usize,
+    /// Its attempt that has not reported, stopped or not.
+    running: Option<AttemptId>,
+    /// The lane that it frees once that has reported.
+    leaving: Option<SeatId>,
 }
 
 pub struct Board {
     cap: usize,
+    fallout: Fallout,
+    paused: bool,
     nodes: Vec<Node>,
-    /// The longest chain goes first, since it bounds the whole run.
-    ready: BTreeSet<(Reverse<usize>, TaskId)>,
+    /// Tasks that need only a place. The longest chain goes first, since it bounds the whole run.
+    ready: Queue,
+    pool: Queue,
+    lanes: BTreeMap<SeatId, Track>,
     /// A stopped attempt keeps its place until it reports, so the cap also holds for processes.
-    live: HashSet<AttemptId>,
+    live: HashMap<AttemptId, TaskId>,
     last_attempt: u32,
     unfinished: usize,
+    decision: Decision,
 }
 
 impl Board {
-    pub fn new(cap: usize) -> Self {
-        Self { cap, nodes: Vec::new(), ready: BTreeSet::new(), live: HashSet::new(), last_attempt: 0, unfinished: 0 }
+    pub fn new(cap: usize, fallout: Fallout) -> Self {
+        let (nodes, ready, pool, lanes, live, decision) = Default::default();
+        Self { cap, fallout, paused: false, nodes, ready, pool, lanes, live, last_attempt: 0, unfinished: 0, decision }
+    }
+
+    /// Takes up stored tasks, none of which is active. Attempts are numbered from after `last_attempt`.
+    pub fn restore(&mut self, tasks: Vec<Task>, last_attempt: AttemptId) {
+        self.last_attempt = last_attempt.0;
+        self.add(tasks);
     }
 
     pub fn task(&self, id: TaskId) -> &Task {
@@ -71,127 +112,64 @@ impl Board {
         }
     }
 
+    /// Whether the task was moved or ended, and its attempt has not yet reported.
+    pub fn is_draining(&self, id: TaskId) -> bool {
+        self.nodes[id.0].running.is_some_and(|attempt| self.current(id, attempt).is_none())
+    }
+
     /// Whether every task has ended and every attempt has reported.
     pub fn settled(&self) -> bool {
         self.unfinished == 0 && self.live.is_empty()
     }
 
-    pub fn apply(&mut self, command: Command) -> Decision {
-        let mut decision = Decision::default();
+    /// How many attempts have not reported.
+    pub fn running(&self) -> usize {
+        self.live.len()
+    }
+
+    /// An id for a record that is no attempt, in the same order as theirs.
+    pub fn next_id(&mut self) -> AttemptId {
+        self.last_attempt += 1;
+        AttemptId(self.last_attempt)
+    }
+
+    /// Nothing starts until [`Self::decide`], so that several commands make one change.
+    pub fn apply(&mut self, command: Command) {
         match command {
-            Command::Add(specs) => self.add(specs, &mut decision),
+            Command::Add(specs) => self.add(specs.into_iter().map(Task::new).collect()),
             Command::Finish { task, attempt, outcome } => {
+                if self.live.get(&attempt) != Some(&task) {
+                    return;
+                }
                 self.live.remove(&attempt);
+                self.change(task, |node| node.running = None);
                 if let Some(current) = self.current(task, attempt) {
                     let next = self.nodes[task.0].task.after(current, outcome);
-                    self.enter(vec![(task, next)], &mut decision);
+                    self.enter(vec![(task, next)]);
                 }
             }
-            Command::Cancel(tasks) => {
-                let moves = tasks.into_iter().map(|task| (task, Phase::Ended(Acceptance::Cancelled))).collect();
-                self.enter(moves, &mut decision);
-            }
-        }
-        self.dispatch(&mut decision);
-        decision
-    }
-
-    fn add(&mut self, specs: Vec<Spec>, decision: &mut Decision) {
-        let added = self.nodes.len()..self.nodes.len() + specs.len();
-        self.unfinished += specs.len();
-        let node = |spec| Node { task: Task::new(spec), dependants: Vec::new(), waits_for: 0, height: 0 };
-        self.nodes.extend(specs.into_iter().map(node));
-
-        let mut moves = Vec::new();
-        for id in added.clone().map(TaskId) {
-            decision.changed.insert(id);
-            let mut possible = self.task(id).spec.first.is_some();
-            for dependency in self.task(id).spec.after.clone() {
-                match self.task(dependency).phase {
-                    Phase::Ended(acceptance) => possible &= acceptance.accepted(),
-                    _ => {
-                        self.nodes[dependency.0].dependants.push(id);
-                        self.nodes[id.0].waits_for += 1;
-                    }
+            Command::End(tasks, ending) => self.enter(tasks.into_iter().map(|id| (id, Phase::Ended(ending))).collect()),
+            Command::Move { task, step, lane } => self.reopen(task, step, lane),
+            Command::Wake(id) => {
+                if let Phase::Parked(next) = self.task(id).phase {
+                    self.enter(vec![(id, Phase::Ready(next))]);
                 }
             }
-            if !possible {
-                moves.push((id, Phase::Ended(Acceptance::Skipped)));
-            } else if self.nodes[id.0].waits_for == 0 {
-                moves.push((id, self.task(id).opening()));
-            }
-        }
-        self.measure(added);
-        self.enter(moves, decision);
-    }
-
-    /// Sets the heights of new tasks, from the leaves up. Older tasks keep theirs, so adding costs only the batch.
-    fn measure(&mut self, added: std::ops::Range<usize>) {
-        let mut unmeasured: Vec<_> = self.nodes[added.clone()].iter().map(|node| node.dependants.len()).collect();
-        let mut leaves: Vec<_> = added.clone().filter(|id| unmeasured[id - added.start] == 0).collect();
-        while let Some(id) = leaves.pop() {
-            let height = self.nodes[id].height + 1;
-            for TaskId(dependency) in self.nodes[id].task.spec.after.clone() {
-                if added.contains(&dependency) {
-                    self.nodes[dependency].height = self.nodes[dependency].height.max(height);
-                    unmeasured[dependency - added.start] -= 1;
-                    if unmeasured[dependency - added.start] == 0 {
-                        leaves.push(dependency);
-                    }
+            Command::Take(id, lane) => {
+                if let (Phase::Ready(next), None, false) =
+                    (self.task(id).phase, self.holder(lane), self.is_draining(id))
+                {
+                    self.change(id, |node| node.leave());
+                    self.occupy(id, lane, Phase::Parked(next));
                 }
             }
+            Command::Admit(lane, intake) => self.lanes.entry(lane).or_default().intake = intake,
+            Command::Pause(paused) => self.paused = paused,
         }
     }
 
-    /// Makes the moves in order, then those they cause in dependants. An ended task never moves again.
-    fn enter(&mut self, mut moves: Vec<(TaskId, Phase)>, decision: &mut Decision) {
-        let mut next = 0;
-        while let Some(&(id, phase)) = moves.get(next) {
-            next += 1;
-            let node = &mut self.nodes[id.0];
-            let place = (Reverse(node.height), id);
-            match node.task.phase {
-                Phase::Ended(_) => continue,
-                Phase::Active(_, attempt) if self.live.contains(&attempt) => decision.stop.push(attempt),
-                Phase::Ready(_) => drop(self.ready.remove(&place)),
-                Phase::Blocked | Phase::Active(..) => {}
-            }
-            node.task.phase = phase;
-            decision.changed.insert(id);
-            match phase {
-                Phase::Ready(_) => drop(self.ready.insert(place)),
-                Phase::Ended(acceptance) => {
-                    self.unfinished -= 1;
-                    for dependant in std::mem::take(&mut node.dependants) {
-                        let node = &mut self.nodes[dependant.0];
-                        if !acceptance.accepted() {
-                            moves.push((dependant, Phase::Ended(Acceptance::Skipped)));
-                            continue;
-                        }
-                        node.waits_for -= 1;
-                        if node.waits_for == 0 {
-                            moves.push((dependant, node.task.opening()));
-                        }
-                    }
-                }
-                Phase::Blocked | Phase::Active(..) => {}
-            }
-        }
-    }
-
-    fn dispatch(&mut self, decision: &mut Decision) {
-        while self.live.len() < self.cap
-            && let Some((_, id)) = self.ready.pop_first()
-        {
-            let task = &mut self.nodes[id.0].task;
-            if let Phase::Ready(next) = task.phase {
-                self.last_attempt += 1;
-                let attempt = AttemptId(self.last_attempt);
-                task.phase = Phase::Active(next, attempt);
-                self.live.insert(attempt);
-                decision.changed.insert(id);
-                decision.start.push((id, attempt, next));
-            }
-        }
+    pub fn decide(&mut self) -> Decision {
+        self.dispatch();
+        std::mem::take(&mut self.decision)
     }
 }

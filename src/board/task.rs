@@ -1,6 +1,6 @@
 //! One task's way through work, retry, review and rework.
 
-use crate::model::{Acceptance, AttemptId, Cause, Step, TaskId};
+use crate::model::{Acceptance, AttemptId, Cause, Lane, Step, TaskId};
 
 /// How often a task's work may be sent back because the workspace has moved on.
 pub const MAX_RESOLVES: u8 = 5;
@@ -15,6 +15,7 @@ pub struct Spec {
     /// The steps that the work must pass, in order. The first that it fails ends the round.
     pub gates: Vec<Step>,
     pub max_rework: u8,
+    pub lane: Lane,
 }
 
 /// A step, and the second chances it has used. It gets one for a failure and one for an unreadable answer.
@@ -23,11 +24,13 @@ pub struct Try {
     pub step: Step,
     pub failed: bool,
     pub unreadable: bool,
+    /// Whether it goes on from an attempt that was paused or cut short.
+    pub continues: bool,
 }
 
 impl Try {
-    fn first(step: Step) -> Self {
-        Self { step, failed: false, unreadable: false }
+    pub fn first(step: Step) -> Self {
+        Self { step, failed: false, unreadable: false, continues: false }
     }
 
     pub fn again(self) -> bool {
@@ -36,7 +39,7 @@ impl Try {
 
     fn repeat(mut self, cause: Cause) -> Option<Self> {
         let used = if cause == Cause::Unreadable { &mut self.unreadable } else { &mut self.failed };
-        (cause.worth_retrying() && !std::mem::replace(used, true)).then_some(self)
+        (cause.worth_retrying() && !std::mem::replace(used, true)).then_some(Self { continues: false, ..self })
     }
 }
 
@@ -45,6 +48,8 @@ pub enum Phase {
     Blocked,
     Ready(Try),
     Active(Try, AttemptId),
+    /// It keeps its lane, but no place, until it is woken.
+    Parked(Try),
     Ended(Acceptance),
 }
 
@@ -61,6 +66,12 @@ pub enum Outcome {
     /// Someone changed the work while it was being judged, so the gates that it passed no longer count.
     Stale,
     Failed(Cause),
+    /// The step is not over, and nobody is to blame. It goes on as soon as it can.
+    Again,
+    /// Likewise, but only when it is woken.
+    Park,
+    /// The member gives the task up.
+    Quit(Acceptance),
 }
 
 #[derive(Clone, Debug)]
@@ -70,21 +81,31 @@ pub struct Task {
     pub reworks: u8,
     pub resolves: u8,
     restarts: u8,
+    /// Whether it is the one task that its lane has open.
+    pub holds: bool,
 }
 
 impl Task {
-    pub(super) fn new(spec: Spec) -> Self {
-        Self { spec, phase: Phase::Blocked, reworks: 0, resolves: 0, restarts: 0 }
+    pub fn new(spec: Spec) -> Self {
+        Self { spec, phase: Phase::Blocked, reworks: 0, resolves: 0, restarts: 0, holds: false }
     }
 
-    pub(super) fn opening(&self) -> Phase {
-        self.spec.first.map_or(Phase::Ended(Acceptance::Skipped), |step| Phase::Ready(Try::first(step)))
+    pub fn is_accepted(&self) -> bool {
+        matches!(self.phase, Phase::Ended(end) if end.accepted())
+    }
+
+    /// Whoever asks for another try gives the task all its chances again.
+    pub(super) fn restart(&mut self, step: Step, lane: Lane) {
+        *self = Self { phase: self.phase, ..Self::new(Spec { first: Some(step), lane, ..self.spec.clone() }) };
     }
 
     pub(super) fn after(&mut self, current: Try, outcome: Outcome) -> Phase {
         let gate = self.spec.gates.iter().position(|gate| *gate == current.step);
         match outcome {
             Outcome::Done => self.gate(gate.map_or(0, |passed| passed + 1)),
+            Outcome::Again => Phase::Ready(Try { continues: true, ..current }),
+            Outcome::Park => Phase::Parked(Try { continues: true, ..current }),
+            Outcome::Quit(ending) => Phase::Ended(ending),
             Outcome::Rejected => self.rework_or(Acceptance::Rejected),
             Outcome::Undecided => Phase::Ended(Acceptance::Unverified),
             Outcome::Stale if self.restarts == MAX_RESTARTS => Phase::Ended(Acceptance::Unverified),

@@ -10,24 +10,32 @@ use crate::model::{Cause, Gate, Step};
 const FIRST: Step = Step::Review { gate: Gate::First };
 const FINAL: Step = Step::Review { gate: Gate::Final };
 
+impl Board {
+    fn step(&mut self, command: Command) -> Decision {
+        self.apply(command);
+        self.decide()
+    }
+}
+
 fn spec(after: &[usize]) -> Spec {
     Spec {
         first: Some(Step::Work),
         after: after.iter().map(|id| TaskId(*id)).collect(),
         gates: vec![FIRST, FINAL],
         max_rework: 1,
+        lane: Lane::Free,
     }
 }
 
 /// Gives a lone task these outcomes in turn.
 fn walk(outcomes: &[Outcome]) -> (Vec<Step>, Phase) {
-    let mut board = Board::new(1);
-    let mut decision = board.apply(Command::Add(vec![spec(&[])]));
+    let mut board = Board::new(1, Fallout::Skip);
+    let mut decision = board.step(Command::Add(vec![spec(&[])]));
     let mut steps = Vec::new();
     for &outcome in outcomes {
         let (task, attempt, current) = decision.start[0];
         steps.push(current.step);
-        decision = board.apply(Command::Finish { task, attempt, outcome });
+        decision = board.step(Command::Finish { task, attempt, outcome });
     }
     (steps, board.task(TaskId(0)).phase)
 }
@@ -65,17 +73,17 @@ fn a_conflict_spends_no_rework_and_the_result_is_reviewed_again() {
 
 #[test]
 fn the_longest_chain_gets_the_only_place() {
-    let mut board = Board::new(1);
-    let decision = board.apply(Command::Add(vec![spec(&[]), spec(&[2]), spec(&[3]), spec(&[]), spec(&[0])]));
+    let mut board = Board::new(1, Fallout::Skip);
+    let decision = board.step(Command::Add(vec![spec(&[]), spec(&[2]), spec(&[3]), spec(&[]), spec(&[0])]));
     assert_eq!(decision.start.iter().map(|start| start.0).collect::<Vec<_>>(), [TaskId(3)]);
 }
 
 #[test]
 fn a_failure_skips_a_chain_of_fifty_thousand() {
-    let mut board = Board::new(1);
+    let mut board = Board::new(1, Fallout::Skip);
     let chain = (0..50_000).map(|id| if id == 0 { spec(&[]) } else { spec(&[id - 1]) });
-    let (task, attempt, _) = board.apply(Command::Add(chain.collect())).start[0];
-    let decision = board.apply(Command::Finish { task, attempt, outcome: Outcome::Failed(Cause::BadKey) });
+    let (task, attempt, _) = board.step(Command::Add(chain.collect())).start[0];
+    let decision = board.step(Command::Finish { task, attempt, outcome: Outcome::Failed(Cause::BadKey) });
     assert_eq!((decision.changed.len(), board.settled()), (50_000, true));
 }
 
@@ -120,7 +128,7 @@ struct Referee {
 impl Referee {
     fn apply(&mut self, command: Command) {
         let before: Vec<_> = self.board.nodes.iter().map(|node| node.task.phase).collect();
-        let decision = self.board.apply(command);
+        let decision = self.board.step(command);
         let accepted = |id: &TaskId| matches!(self.board.task(*id).phase, Phase::Ended(end) if end.accepted());
         for &(id, attempt, current) in &decision.start {
             let spec = &self.board.task(id).spec;
@@ -160,7 +168,7 @@ impl Referee {
                         assert!(decision.stop.contains(attempt), "cancelled and left running");
                     }
                 }
-                Phase::Ended(_) | Phase::Active(..) => {}
+                Phase::Ended(_) | Phase::Active(..) | Phase::Parked(_) => {}
             }
         }
     }
@@ -187,7 +195,7 @@ proptest! {
 
     #[test]
     fn any_order_of_events_keeps_the_promises_and_ends(cap in 1..5usize, moves in moves()) {
-        let mut referee = Referee { board: Board::new(cap), live: vec![], past: vec![], passed: HashMap::new(), starts: HashMap::new() };
+        let mut referee = Referee { board: Board::new(cap, Fallout::Skip), live: vec![], past: vec![], passed: HashMap::new(), starts: HashMap::new() };
         for one in moves {
             let count = referee.board.nodes.len();
             match one {
@@ -196,7 +204,8 @@ proptest! {
                         first: assigned.then_some(Step::Work),
                         after: after.iter().filter(|_| id > 0).map(|pick| TaskId(pick.index(id))).collect(),
                         gates: [Step::Check, FIRST, FINAL, Step::Land][..gates].to_vec(),
-                        max_rework,
+max_rework,
+lane: Lane::Free,
                     });
                     referee.apply(Command::Add(specs.collect()));
                 }
@@ -204,9 +213,9 @@ proptest! {
                 Move::Replay(which) if !referee.past.is_empty() => {
                     let (task, attempt) = *which.get(&referee.past);
                     let stale = Command::Finish { task, attempt, outcome: Outcome::Done };
-                    prop_assert_eq!(referee.board.apply(stale), Decision::default());
+                    prop_assert_eq!(referee.board.step(stale), Decision::default());
                 }
-                Move::Cancel(which) if count > 0 => referee.apply(Command::Cancel(vec![TaskId(which.index(count))])),
+                Move::Cancel(which) if count > 0 => referee.apply(Command::End(vec![TaskId(which.index(count))], Acceptance::Cancelled)),
                 _ => {}
             }
         }

@@ -10,11 +10,12 @@ use super::Core;
 use super::desk::Desk;
 use super::feed::Key;
 use super::site::{Place, Site, open_to_models, real_directory};
-use crate::flow::council::{Brief, Report};
-use crate::member::Activity;
+use crate::flow::course::{Brief, Report};
+use crate::member::{Activity, Inbox};
 use crate::model::*;
 use crate::ports::{Access, HostRequest, HostSession};
 use crate::store::Memory;
+use crate::workspace::Workspace;
 
 /// What all attempts of a run share.
 pub(super) struct Scene {
@@ -35,6 +36,15 @@ pub(super) struct Context<'a> {
     pub brief: &'a Brief,
     pub key: Key,
     pub stop: &'a CancellationToken,
+    pub setting: &'a Setting,
+}
+
+/// What the run's own task gives one attempt.
+pub(super) struct Setting {
+    /// Whether it may continue the member's own conversation in this session.
+    pub standing: bool,
+    pub stop: CancellationToken,
+    pub inbox: Inbox,
 }
 
 pub(super) struct Ended {
@@ -67,20 +77,29 @@ impl Scene {
 }
 
 impl Core {
-    /// With `standing`, the attempt may continue the member's own conversation in this session.
     pub(super) async fn attempt(
         self: &Arc<Self>,
         scene: &Scene,
         brief: &Brief,
         desk: &mut Desk,
-        standing: bool,
-        stop: &CancellationToken,
+        setting: &Setting,
     ) -> Ended {
         let mut ended = Ended { report: Report::default(), memory: Memory::default() };
         let done = async {
             let Place { site, folder } = scene.place_of(&brief.place)?;
-            let context =
-                Context { core: self, scene, site, folder, brief, key: (scene.run.clone(), brief.attempt), stop };
+            let context = Context {
+                core: self,
+                scene,
+                site,
+                folder,
+                brief,
+                key: (scene.run.clone(), brief.attempt),
+                stop: &setting.stop,
+                setting,
+            };
+            if !brief.step.is_work() {
+                desk.reopen(&context).await?;
+            }
             let judges = matches!(brief.step, Step::Check | Step::Review { .. });
             // Remembered, so that files which change back cannot make a step that was skipped count as passed.
             let skipped = judges && desk.is_stale().await?;
@@ -88,7 +107,7 @@ impl Core {
                 match brief.step {
                     Step::Check => context.check(desk, &mut ended.report).await?,
                     Step::Land => context.land(desk, &mut ended.report).await?,
-                    _ => context.ask_member(desk, standing, &mut ended).await?,
+                    _ => context.ask_member(desk, &mut ended).await?,
                 }
             }
             if skipped || judges && desk.is_stale().await? {
@@ -98,7 +117,7 @@ impl Core {
             Ok::<_, Fault>(())
         };
         let fault = done.await.err();
-        ended.report.fault = fault;
+        (ended.report.fault, ended.report.slot) = (fault, desk.slot.as_ref().map(|slot| slot.name().to_owned()));
         ended
     }
 
@@ -109,6 +128,15 @@ impl Core {
 }
 
 impl Context<'_> {
+    /// The repository, if this task's work is done in a worktree of it.
+    pub(super) fn isolated(&self) -> Option<&Workspace> {
+        match self.brief.footing {
+            Footing::Usual => self.site.isolated(),
+            Footing::InPlace => None,
+            Footing::Throwaway => self.site.workspace.as_ref(),
+        }
+    }
+
     pub(super) fn show(&self, activity: Activity) {
         self.core.feed.report(&self.key, activity);
     }

@@ -44,6 +44,8 @@ pub enum Call {
     SessionOpened { session_id: SessionId, blank: bool },
     /// The host stops all of a session's activity. Replies `null` when its runs have ended.
     SessionStopped { session_id: SessionId },
+    /// Replies `null` when nothing of the session's is running or waits to be told.
+    Linger { session_id: SessionId },
     /// The host's whole list of archived sessions. Reply: `null`.
     Archived { session_ids: Vec<SessionId> },
 }

@@ -7,15 +7,12 @@ use std::sync::Arc;
 use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
-use super::attempt::Scene;
 use super::handle::Handle;
 use super::{Core, ToolReply, blocking};
-use crate::config::KEYS;
 use crate::flow::council::result::RunResult;
-use crate::flow::council::{Changes, Charter, Council, Order, receipt};
-use crate::flow::crew::Crew;
+use crate::flow::council::{Order, receipt};
 use crate::model::*;
-use crate::ports::{Access, HostRequest, HostSession};
+use crate::ports::HostRequest;
 use crate::process::find_program;
 use crate::store::files;
 
@@ -27,74 +24,8 @@ impl Core {
         order: Order,
         abort: &CancellationToken,
     ) -> Result<Handle> {
-        let stopped = || error!(Conflict, "已停止，没有开始任何工作", "Stopped before any work began");
-        let prepared = abort.run_until_cancelled(self.closing.run_until_cancelled(self.convene(head, order))).await;
-        let (scene, council, first) = prepared.flatten().ok_or_else(stopped)??;
-        self.launch(scene, council, first).await
-    }
-
-    async fn convene(self: &Arc<Self>, mut head: RunHead, order: Order) -> Result<(Scene, Council, Changes)> {
-        // A dead engine's worktrees are measured before this run can take them.
-        self.recover().await?;
-        let snapshot = self.fresh().await.sound()?;
-        let (roster, settings, session) = (&snapshot.roster, snapshot.settings.clone(), head.view.session_id.clone());
-        let group = roster.group(&head.view.group_id)?.clone();
-        let host: Option<HostSession> = self.host.ask(HostRequest::Session { session_id: session.clone() }).await?;
-        let workspace = host.as_ref().map(|host| host.workspace.clone());
-        let dir = group.workspace_path.clone().or(settings.default_workspace.clone()).or(workspace.clone()).ok_or_else(|| {
-            error!(
-                NotFound,
-                "DSH 里没有会话 {session}，小组也没有工作区。请给出 sessionId，或设置 workspacePath",
-                "DSH has no session {session}, and the group has no workspace. Give a sessionId, or set workspacePath"
-            )
-        })?;
-        let mut kinds = Vec::new();
-        for key in &KEYS {
-            if let Ok(Some(_)) = self.keyring(&snapshot).endpoint(key.kind, None).await {
-                kinds.push((key.kind, self.caches.known_models(key.kind)));
-            }
-        }
-        head.view.run_id = self
-            .read(|tables| {
-                loop {
-                    let id = RunId::random();
-                    if tables.head(&id)?.is_none() {
-                        return Ok(id);
-                    }
-                }
-            })
-            .await?;
-
-        let access = host.as_ref().map_or(Access::WorkspaceWrite, |host| host.access);
-        let crew = Crew::of(roster, &group);
-        let places = self.open_places(&dir, &crew.seats, &session, access, &settings).await;
-        head.warnings = places.values().flatten().filter_map(|place| place.site.warning.clone()).collect();
-        head.warnings.dedup();
-        let charter = Charter {
-            settings: places
-                .get(&None)
-                .into_iter()
-                .flatten()
-                .next()
-                .map_or(settings, |main| main.site.settings.clone()),
-            sites: places
-                .iter()
-                .filter_map(|(cwd, place)| Some((cwd.clone(), place.as_ref().ok()?.site.terms())))
-                .collect(),
-            missing: self.missing_programs(roster),
-            kinds,
-            session_route: host.map(|host| (host.provider, host.model)).unwrap_or_default(),
-            group,
-        };
-        let scene = Scene {
-            run: head.view.run_id.clone(),
-            session,
-            workspace,
-            places,
-            reuse_agents: charter.settings.reuse_agents,
-        };
-        let (council, first) = Council::start(head, charter, crew, order)?;
-        Ok((scene, council, first))
+        let group = self.fresh().await.sound()?.roster.group(&head.view.group_id)?.clone();
+        Ok(self.found(head, group, abort, |course| course.convene(order)).await?.0)
     }
 
     pub(super) fn missing_programs(&self, roster: &Roster) -> HashMap<RoleId, Vec<String>> {

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::attempt::Context;
 use super::blocking;
 use crate::config::Env;
-use crate::flow::council::Report;
+use crate::flow::course::Report;
 use crate::member::Activity;
 use crate::model::*;
 use crate::workspace::{Slot, Survey, Workspace};
@@ -36,6 +36,14 @@ enum Before {
     Survey(Survey),
 }
 
+pub(super) async fn reviewed_diff(workspace: &Workspace, work: &Work) -> Result<String> {
+    if work.files.is_empty() {
+        return Ok(String::new());
+    }
+    let patch = workspace.patch(work, None, REVIEWED_DIFF).await?;
+    Ok(patch.text + if patch.cut { "\n[Cut here. Read the rest in the files.]" } else { "" })
+}
+
 impl Desk {
     pub fn dir(&self, context: &Context) -> PathBuf {
         self.slot.as_ref().map_or(context.site.dir.as_path(), Slot::dir).to_owned()
@@ -49,25 +57,60 @@ impl Desk {
     /// Makes ready for an attempt at the work. `preferred` is the slot that its conversation was last in.
     pub async fn open(&mut self, context: &Context<'_>, preferred: Option<&str>) -> Result<(), Fault> {
         let site = context.site;
-        let Some(workspace) = site.isolated() else {
+        let kept = context.brief.work.as_ref();
+        let Some(workspace) = context.isolated() else {
             if self.open.is_none() {
                 self.open = Some(site.writers.begin(context.brief.task, &context.brief.author.name));
-                self.before = match &site.workspace {
-                    Some(workspace) => Some(Before::Tree(workspace.snapshot().await?)),
-                    None => Survey::take(&site.dir).await?.map(Before::Survey),
+                self.before = match (&site.workspace, kept) {
+                    (Some(_), Some(work)) => Some(Before::Tree(work.base.clone())),
+                    (Some(workspace), None) => Some(Before::Tree(workspace.snapshot().await?)),
+                    (None, _) => Survey::take(&site.dir).await?.map(Before::Survey),
                 };
             }
             return Ok(());
         };
+        let last =
+            self.slot.take_if(|_| context.brief.footing == Footing::Throwaway).map(|slot| slot.name().to_owned());
         if self.slot.is_none() {
-            self.checks_before = site.landed_checks.lock().len();
-            self.slot = Some(Self::furnish(context, workspace, &workspace.snapshot().await?, preferred).await?);
+            let preferred = last.as_deref().or(context.brief.slot.as_deref()).or(preferred);
+            // Work that was kept may be older than anything that has landed.
+            self.checks_before = if kept.is_some() { 0 } else { site.landed_checks.lock().len() };
+            let base = match kept {
+                Some(work) => work.base.clone(),
+                None => workspace.snapshot().await?,
+            };
+            let slot = Self::furnish(context, workspace, &base, preferred).await?;
+            if let Some(work) = kept {
+                slot.load(work).await?;
+            }
+            self.slot = Some(slot);
         }
         let worktree =
             self.slot.as_ref().map(|slot| Worktree { workspace: site.dir.clone(), slot: slot.name().into() });
+        if !context.brief.step.is_work() || context.brief.footing == Footing::Throwaway {
+            return Ok(());
+        }
         // Stored before the member starts, so that what it writes can be found whenever the host dies.
         context.core.place_record(&context.key, worktree).await?;
         Ok(())
+    }
+
+    /// For a gate, after a restart: puts the work back where it can be judged.
+    pub async fn reopen(&mut self, context: &Context<'_>) -> Result<(), Fault> {
+        let Some(work) = context.brief.work.as_ref().filter(|_| self.slot.is_none() && self.open.is_none()) else {
+            return Ok(());
+        };
+        self.open(context, None).await?;
+        match &self.slot {
+            Some(slot) => Ok(slot.restore(&work.tree).await?),
+            None => {
+                let mut now = Report::default();
+                self.measure(context, &mut now).await?;
+                // Files that have changed since are not those that the gates before this one saw.
+                self.fingerprint ^= u64::from(now.work.is_none_or(|now| now.tree != work.tree));
+                Ok(())
+            }
+        }
     }
 
     /// A worktree that holds `tree`, with the project's dependencies and set-up.
@@ -110,6 +153,9 @@ impl Desk {
     pub async fn measure(&mut self, context: &Context<'_>, report: &mut Report) -> Result<()> {
         let site = context.site;
         let (mut work, mut changes) = self.compare(context).await?;
+        if context.brief.footing == Footing::Throwaway {
+            return Ok(());
+        }
         if let (None, Some(changes)) = (&self.slot, &mut changes) {
             let mut others: Vec<_> = changes.files.iter().map(|file| file.path.clone()).collect();
             self.own_files =
@@ -119,11 +165,8 @@ impl Desk {
             work.iter_mut().for_each(|work| work.files.retain(|file| !others.contains(&file.path)));
         }
         (report.work, report.evidence.changes) = (work, changes);
-        if let (Some(workspace), Some(work)) =
-            (&site.workspace, report.work.as_ref().filter(|work| !work.files.is_empty()))
-        {
-            let patch = workspace.patch(work, None, REVIEWED_DIFF).await?;
-            report.output.diff = patch.text + if patch.cut { "\n[Cut here. Read the rest in the files.]" } else { "" };
+        if let (Some(workspace), Some(work)) = (&site.workspace, &report.work) {
+            report.output.diff = reviewed_diff(workspace, work).await?;
         }
         Ok(())
     }

@@ -3,12 +3,16 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use parking_lot::Mutex;
 use tokio::sync::{mpsc, oneshot, watch};
+use tokio_util::sync::CancellationToken;
 
-use crate::flow::council::Target;
+use crate::flow::course::{Course, Target};
 use crate::model::*;
 
-pub(super) type Stop = (Target, oneshot::Sender<usize>);
+/// Runs on the run's own task. If it returns a reply, it has changed the run, and that is called with the commit.
+pub(super) type Act = Box<dyn FnOnce(&mut Course) -> Option<Reply> + Send>;
+pub(super) type Reply = Box<dyn FnOnce(Result<()>) + Send + Sync>;
 
 /// A run of this engine that is going.
 #[derive(Clone)]
@@ -16,30 +20,92 @@ pub(super) struct Handle {
     pub id: RunId,
     pub session: SessionId,
     pub tool_call_id: Option<String>,
-    stops: mpsc::UnboundedSender<Stop>,
+    pub way: Way,
+    lasts: bool,
+    acts: mpsc::UnboundedSender<Act>,
+    /// Ends every attempt and leaves the run interrupted.
+    pub halt: CancellationToken,
+    busy: watch::Receiver<bool>,
     ending: watch::Receiver<Option<Result<()>>>,
     /// Whether the session's agent must still be told of the end.
     owes_notice: Arc<AtomicBool>,
 }
 
+/// The run's own ends of a handle.
+pub(super) struct Ends {
+    pub acts: mpsc::UnboundedReceiver<Act>,
+    pub busy: watch::Sender<bool>,
+    pub end: watch::Sender<Option<Result<()>>>,
+}
+
 impl Handle {
-    /// With the run's own ends: where requests to stop arrive, and where it says that it has ended.
-    pub fn new(run: &RunView) -> (Self, mpsc::UnboundedReceiver<Stop>, watch::Sender<Option<Result<()>>>) {
-        let ((stops, requests), (end, ending)) = (mpsc::unbounded_channel(), watch::channel(None));
+    pub fn new(course: &Course, halt: CancellationToken) -> (Self, Ends) {
+        let ((acts, requests), (end, ending)) = (mpsc::unbounded_channel(), watch::channel(None));
+        let (run, lasts, (set_busy, busy)) = (&course.run.head.view, course.lasts(), watch::channel(true));
         let (id, session, tool_call_id) = (run.run_id.clone(), run.session_id.clone(), run.tool_call_id.clone());
-        (Self { id, session, tool_call_id, stops, ending, owes_notice: Arc::default() }, requests, end)
+        let owes_notice = Arc::default();
+        let handle = Self { id, session, tool_call_id, way: run.way, lasts, acts, halt, busy, ending, owes_notice };
+        (handle, Ends { acts: requests, busy: set_busy, end })
     }
 
-    /// Returns how many tasks were stopped, once their processes are gone.
+    /// Applies `op`. If it succeeds and `changes`, this returns when that is stored and the attempts that it stopped
+    /// are gone. A run that has ended gives `op` back.
+    pub async fn offer<T: Send + Sync + 'static, F: FnOnce(&mut Course) -> Result<T> + Send + 'static>(
+        &self,
+        op: F,
+        changes: bool,
+    ) -> Result<Result<T>, F> {
+        let (kept, (reply, result)) = (Arc::new(Mutex::new(Some(op))), oneshot::channel());
+        let op = kept.clone();
+        // Neither the run nor the caller need still be there.
+        let _ = self.acts.send(Box::new(move |course| {
+            let op = op.lock().take()?;
+            match op(course) {
+                Ok(value) if changes => Some(Box::new(move |stored| drop(reply.send(stored.map(|()| value))))),
+                unchanged => reply.send(unchanged).ok().and(None),
+            }
+        }));
+        match result.await {
+            Ok(result) => Ok(result),
+            Err(_) => kept.lock().take().map_or(Ok(Err(super::closed())), Err),
+        }
+    }
+
+    /// As [`Self::offer`], for a caller to whom a run that has ended is of no use.
+    pub async fn act<T: Send + Sync + 'static>(
+        &self,
+        op: impl FnOnce(&mut Course) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let id = &self.id;
+        self.offer(op, true).await.unwrap_or_else(|_| Err(error!(Conflict, "{id} 已经结束", "{id} has ended")))
+    }
+
+    /// Returns how many tasks were stopped, once their processes are gone. A run that lasts loses none of its tasks:
+    /// it is left interrupted.
     pub async fn cancel(&self, target: Target) -> usize {
-        let (whole, (reply, stopped)) = (matches!(target, Target::Run), oneshot::channel());
-        // A run that has just ended takes no message, and has nothing to stop.
-        let _ = self.stops.send((target, reply));
-        let stopped = stopped.await.unwrap_or_default();
+        let whole = matches!(target, Target::Run);
+        let stopped = if whole && self.lasts {
+            let running = self.offer(|course| Ok(course.running()), false).await;
+            self.halt.cancel();
+            running.unwrap_or(Ok(0))
+        } else {
+            self.act(move |course| Ok(course.cancel(&target))).await
+        };
         if whole {
             let _ = self.ended().await;
         }
-        stopped
+        // A run that has just ended has nothing to stop.
+        stopped.unwrap_or_default()
+    }
+
+    /// Whether anything of it is running, or still to be told to the session's agent.
+    pub fn is_busy(&self) -> bool {
+        *self.busy.borrow()
+    }
+
+    pub async fn at_rest(&self) {
+        // It fails when the run has ended.
+        let _ = self.busy.clone().wait_for(|busy| !busy).await;
     }
 
     /// An error says why the run was cut short.

@@ -35,20 +35,24 @@ impl Core {
             }
             // Read again: the owner may have finished the run and left since the first look.
             let round = self.read(move |tables| tables.find_round(&id)).await?;
-            if let Some(mut round) = round.filter(|round| round.run.head.view.status == RunStatus::Running) {
+            if let Some(mut round) = round.filter(|round| round.run.head.view.status.is_going()) {
                 self.salvage(&mut round).await;
-                self.close_interrupted(round).await;
+                for task in round.run.tasks.iter_mut().filter(|task| matches!(task.view.stage, Stage::Active { .. })) {
+                    task.progress.recoveries = task.progress.recoveries.saturating_add(1);
+                }
+                self.close_interrupted(round, None).await;
             }
         }
         Ok(())
     }
 
     /// The caller holds `publishing`. If the disk refuses, the pages are told all the same, and the next look tries again.
-    pub(super) async fn close_interrupted(&self, mut round: Round) {
+    pub(super) async fn close_interrupted(&self, mut round: Round, founding: Option<Founding>) {
         let cut_short = round.run.interrupt(&mut round.records);
         let (mut stored, listing) = (round.clone(), history::listing(&round.run));
         let rev = self.write(move |tables| {
             cut_short.iter().try_for_each(|record| tables.bill(&stored.run.head, record))?;
+            founding.iter().try_for_each(|founding| tables.put_founding(&stored.run.head.view.run_id, founding))?;
             tables.put_round(&mut stored, &listing)
         });
         let rev = rev.await.inspect_err(|cause| self.host.log(cause.to_string())).ok();
@@ -111,6 +115,7 @@ impl Core {
                         .filter(|head| head.view.ended_at.is_some()),
                 );
             }
+            heads.retain(|head| head.view.way == Way::Council);
             heads.into_iter().map(|head| tables.round(head)).collect::<Sql<Vec<_>>>()
         });
         let entries = rounds.await?.into_iter().map(|mut round| {
@@ -139,6 +144,7 @@ pub(super) fn recent(tables: &Tables) -> Sql<Map<String, Value>> {
         let session = head.view.session_id.to_string();
         let Listing { run, entry } = match listing {
             Some(listing) => listing,
+            None if head.view.way != Way::Council => continue,
             None => history::listing(&tables.with_tasks(head)?),
         };
         runs.extend(run);

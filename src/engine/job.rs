@@ -1,15 +1,18 @@
 //! From a brief to a member's job, and from its answer to a report.
 
+use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use parking_lot::Mutex;
 
 use super::attempt::{Context, Ended};
 use super::blocking;
 use super::desk::Desk;
+use super::served::{Caller, Post, Served};
 use super::site::{inside, real_directory};
 use crate::config::usable_proxy;
-use crate::member::{Activity, Answer, Job, Limits};
+use crate::member::{Activity, Answer, Job, Limits, Outfit};
 use crate::model::*;
 use crate::ports::Access;
 use crate::sandbox::Bounds;
@@ -19,6 +22,7 @@ use crate::store::{Memory, files};
 const LONG_REPORT: usize = 16_000;
 const MAX_FILES: usize = 100;
 const MAX_DENIALS: usize = 20;
+const MAX_COMMANDS: usize = 200;
 
 /// What an attempt reports that its bubble does not hold.
 #[derive(Default)]
@@ -26,13 +30,16 @@ struct Seen {
     conversation: Option<ConversationId>,
     wrote: Vec<PathBuf>,
     denied: Vec<String>,
+    heard: Vec<AttemptId>,
+    commands: VecDeque<CommandRun>,
 }
 
 impl Context<'_> {
-    pub(super) async fn ask_member(&self, desk: &mut Desk, standing: bool, ended: &mut Ended) -> Result<(), Fault> {
+    pub(super) async fn ask_member(&self, desk: &mut Desk, ended: &mut Ended) -> Result<(), Fault> {
         let (brief, report) = (self.brief, &mut ended.report);
+        let standing = self.setting.standing;
         let (mut job, memory) = self.stop.run_until_cancelled(self.prepare()).await.ok_or_else(Fault::cancelled)??;
-        let writes_files = brief.writes() && brief.seat.speaks() && !self.site.read_only;
+        let writes_files = self.may_write() && brief.seat.speaks() && !self.site.read_only;
         if writes_files {
             desk.open(self, memory.slot.as_deref().filter(|_| standing)).await?;
         }
@@ -45,19 +52,20 @@ impl Context<'_> {
             let folder = self.folder.display();
             return Err(fault!(Setup, "{folder} 变成了一个链接", "{folder} has become a link"));
         }
-        let (fit, slot) = (Some(fit_of(&job)), desk.slot.as_ref().map(|slot| slot.name().to_owned()));
+        let (fit, slot) = (Some(fit_of(&job, brief.standing)), desk.slot.as_ref().map(|slot| slot.name().to_owned()));
         let own = memory.conversation.filter(|_| standing && memory.fit == fit);
 
         let (answer, seen) = self.converse(&job, brief.continued.clone().or(own.zip(Some(brief.prompt.clone())))).await;
         report.conversation.clone_from(&seen.conversation);
         ended.memory = Memory { conversation: seen.conversation.clone(), fit, slot, ..Memory::default() };
+        (report.heard, report.evidence.commands) = (seen.heard, seen.commands.into());
         if writes_files {
             desk.measure(self, report).await?;
         }
         let (Answer { text, structured, image }, diff) = (answer?, std::mem::take(&mut report.output.diff));
         (report.structured, report.output) =
             (structured, Output { text, image, diff, denied: seen.denied, ..Output::default() });
-        if brief.writes() {
+        if brief.step.is_work() {
             let changed = report.evidence.changes.iter().flat_map(|changes| {
                 changes.files.iter().map(|file| &file.path).chain(changes.ignored.iter().map(|file| &file.path))
             });
@@ -84,6 +92,12 @@ impl Context<'_> {
                     push_new(&mut seen.lock().wrote, path.clone(), MAX_FILES);
                 }
                 Activity::Denied(what) => push_new(&mut seen.lock().denied, preview(what, 300), MAX_DENIALS),
+                Activity::Heard(id) => seen.lock().heard.push(*id),
+                Activity::Ran { command, exit_code, .. } => {
+                    let commands = &mut seen.lock().commands;
+                    commands.push_back(CommandRun { command: head(command, 1000).into(), exit_code: *exit_code });
+                    commands.drain(..commands.len().saturating_sub(MAX_COMMANDS));
+                }
                 _ => {}
             }
             self.show(activity);
@@ -105,11 +119,31 @@ impl Context<'_> {
         (answer, seen.into_inner())
     }
 
+    /// Where no copy can be made, a member that may change only a copy changes nothing.
+    fn may_write(&self) -> bool {
+        self.brief.writes() && (self.brief.footing != Footing::Throwaway || self.isolated().is_some())
+    }
+
+    fn outfit(&self) -> Outfit {
+        let (brief, kit) = (self.brief, self.brief.seat.kit.clone());
+        let post =
+            brief.seat_id.map(|seat| Post { run: self.key.0.clone(), task: brief.task, attempt: brief.attempt, seat });
+        let caller = Caller { session: self.scene.session.clone(), call_id: None, turn: None, member: post };
+        let served = Served { core: self.core.clone(), caller, names: kit.served.clone() };
+        Outfit {
+            toolbox: (!kit.served.is_empty()).then(|| Arc::new(served) as _),
+            inbox: Some(self.setting.inbox.clone()),
+            may_ask: self.may_write() && brief.footing != Footing::Throwaway && !self.core.headless,
+            kit,
+            ..Outfit::default()
+        }
+    }
+
     /// The job as for a new conversation in the site itself, and what the member remembers.
     async fn prepare(&self) -> Result<(Job, Memory), Fault> {
         let (core, brief, settings) = (self.core, self.brief, &self.site.settings);
         let (member, kind) = (&brief.seat.member, brief.seat.member.kind);
-        let access = if brief.writes() { self.access().await? } else { Access::ReadOnly };
+        let access = if self.may_write() { self.access().await? } else { Access::ReadOnly };
         let endpoint = core.keyring(&core.snapshot()).endpoint(kind, brief.author.provider.as_deref()).await?;
         let wire = &settings.codex_wire_api;
         if kind == Kind::Codex && endpoint.is_some() && wire != "responses" {
@@ -120,7 +154,10 @@ impl Context<'_> {
             ));
         }
         let (id, session) = (member.id.clone(), self.scene.session.clone());
-        let memory = core.write(move |tables| tables.recall(&id, &session)).await?;
+        let memory = match brief.remembers || self.setting.standing {
+            true => core.write(move |tables| tables.recall(&id, &session)).await?,
+            false => Memory::default(),
+        };
         let reference = brief.reference.as_ref().map(|name| self.reference(name)).transpose()?;
         let job = Job {
             kind,
@@ -139,7 +176,7 @@ impl Context<'_> {
             env: Default::default(),
             access,
             conversation: None,
-            outfit: Default::default(),
+            outfit: self.outfit(),
             limits: Limits {
                 idle: settings.idle_limit(),
                 hard: settings.hard_limit(),
@@ -167,9 +204,11 @@ impl Context<'_> {
     }
 }
 
-/// A CLI's conversation goes on under any model and in any directory. A host subagent keeps those it was born with.
-fn fit_of(job: &Job) -> String {
+/// A CLI's conversation goes on under any model and in any directory. A host subagent keeps its model, and follows its
+/// member to another directory only where the conversation is all that the member is.
+fn fit_of(job: &Job, anywhere: bool) -> String {
     match job.kind {
+        Kind::Deepseek if anywhere => format!("deepseek {:?} {:?}", job.provider, job.model),
         Kind::Deepseek => format!("deepseek {:?} {:?} {}", job.provider, job.model, job.dir.display()),
         kind => kind.to_string(),
     }

@@ -120,10 +120,10 @@ impl Core {
     async fn ended_run(self: &Arc<Self>, id: &RunId) -> Result<Run> {
         let run = self.run(id).await?;
         match run.head.view.status {
-            RunStatus::Running if self.runs.lock().contains_key(id) => {
+            RunStatus::Running | RunStatus::Waiting if self.runs.lock().contains_key(id) => {
                 Err(error!(Conflict, "{id} 还在进行，请先停止它", "{id} is still going. Stop it first"))
             }
-            RunStatus::Running => {
+            RunStatus::Running | RunStatus::Waiting => {
                 Err(error!(NotOwner, "{id} 正由另一个 DSH 进程运行", "{id} is being run by another DSH process"))
             }
             RunStatus::Interrupted | RunStatus::Done => Ok(run),

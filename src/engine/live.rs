@@ -47,6 +47,7 @@ impl Live {
     pub fn apply(&mut self, activity: Activity, now: Millis) -> bool {
         let state = match &activity {
             Activity::Queued => RecordState::Queued,
+            Activity::Waiting(reason) => RecordState::Waiting { reason: reason.clone() },
             Activity::Retrying(reason) => RecordState::Retrying { reason: preview(reason, 300) },
             Activity::Started
             | Activity::Text(_)
@@ -88,6 +89,10 @@ impl Live {
             Activity::Usage(usage) => {
                 self.record.usage += usage;
                 self.mark(Pending::Delta);
+            }
+            Activity::Conversation(id) => {
+                self.record.conversation = Some(id);
+                self.mark(Pending::Whole);
             }
             Activity::Note(note) => self.note(note),
             Activity::Denied(what) => {

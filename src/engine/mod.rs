@@ -1,6 +1,6 @@
 //! Commits decisions, then performs them, and answers queries.
 //!
-//! Each run is a task that owns its [`crate::flow::council::Council`]. Whatever happens to the run reaches that task
+//! Each run is a task that owns its [`crate::flow::course::Course`]. Whatever happens to the run reaches that task
 //! as a message, becomes a commit, and only then starts or stops anything or shows in a page.
 
 mod attempt;
@@ -18,9 +18,11 @@ mod overlap;
 mod replies;
 mod routes;
 mod run;
+mod served;
 mod services;
 mod sessions;
 mod site;
+mod stage;
 mod state;
 mod tools;
 mod verify;
@@ -37,7 +39,7 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use crate::config::Paths;
-use crate::flow::tools::TOOLS;
+use crate::flow::tools::definitions;
 use crate::member::Members;
 use crate::model::*;
 use crate::ports::{Access, Host};
@@ -59,7 +61,7 @@ struct Core {
     store: tokio::sync::OnceCell<Arc<Mutex<state::Store>>>,
     /// Held from a commit to its publication, and while a page catches up, so that none misses an event.
     publishing: tokio::sync::Mutex<()>,
-    /// Held while a run that has ended is undone or has its work applied.
+    /// Held while a run that has ended is undone, has its work applied, or is taken up again.
     amending: tokio::sync::Mutex<()>,
     feed: feed::Feed,
     runs: Mutex<HashMap<RunId, handle::Handle>>,
@@ -123,6 +125,7 @@ impl Engine {
             Call::Command { session_id, input } => return Ok(json!(core.command(session_id, input.trim()).await?)),
             Call::SessionOpened { session_id, blank } => core.open_session(&session_id, blank).await?,
             Call::SessionStopped { session_id } => core.stop_session(&session_id).await,
+            Call::Linger { session_id } => core.linger(&session_id).await,
             Call::Archived { session_ids } => core.follow_archive(session_ids).await?,
         }
         Ok(Value::Null)
@@ -176,5 +179,5 @@ fn manifest() -> Manifest {
         description: "把需求直接交给小组 · Hand a request straight to the group".into(),
         hint: "需求 · request".into(),
     };
-    Manifest { tools: TOOLS.map(define).into(), command, max_body: MAX_BODY }
+    Manifest { tools: definitions().map(define).collect(), command, max_body: MAX_BODY }
 }

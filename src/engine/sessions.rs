@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use super::handle::Handle;
 use super::state::Snapshot;
 use super::{Core, SessionSetup};
-use crate::flow::council::Target;
+use crate::flow::course::Target;
 use crate::flow::tools::{TOOLS, mandate};
 use crate::model::*;
 
@@ -43,7 +44,7 @@ impl Core {
 
     pub(super) fn setup(&self, session: &SessionId) -> SessionSetup {
         let snapshot = self.snapshot();
-        let busy = !self.runs_of(Some(session)).is_empty();
+        let busy = self.runs_of(Some(session)).iter().any(Handle::is_busy);
         self.group_of(&snapshot, session).map_or(SessionSetup { busy, ..SessionSetup::default() }, |group| {
             SessionSetup {
                 tools: TOOLS.iter().map(|(name, ..)| name.to_string()).collect(),
@@ -115,7 +116,7 @@ impl Core {
             let roster = &mut document.roster;
             let group = roster.bound_group(&id).or(roster.former_group(&id)).map(|group| group.id.clone());
             match (mode, group) {
-                (Mode::Solo, group) => group.map_or(Ok(()), |group| roster.bind(&group, None)),
+                (Mode::Solo | Mode::Team, group) => group.map_or(Ok(()), |group| roster.bind(&group, None)),
                 (Mode::Council, Some(group)) => roster.bind(&group, Some(&id)),
                 (Mode::Council, None) => {
                     let group = GroupId::random();
@@ -130,6 +131,12 @@ impl Core {
         })
         .await?;
         if mode == Mode::Solo && on_default { self.store_mode(session, mode).await } else { Ok(()) }
+    }
+
+    pub(super) async fn linger(&self, session: &SessionId) {
+        while let Some(run) = self.runs_of(Some(session)).into_iter().find(Handle::is_busy) {
+            run.at_rest().await;
+        }
     }
 
     pub(super) async fn stop_session(&self, session: &SessionId) {

@@ -6,16 +6,18 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
+use super::served::Caller;
 use super::site::open_to_models;
 use super::{Core, ToolCall, ToolReply};
-use crate::flow::council::{Order, Target};
+use crate::flow::council::Order;
+use crate::flow::course::Target;
 use crate::flow::tools::*;
 use crate::model::*;
 use crate::ports::{HostRequest, HostSession};
 
 const MAX_WAIT_SECONDS: f64 = 600.0;
 
-fn data(value: Value) -> ToolReply {
+pub(super) fn data(value: Value) -> ToolReply {
     ToolReply { text: value.to_string(), value }
 }
 
@@ -53,16 +55,23 @@ impl Core {
     pub(super) async fn use_tool(self: &Arc<Self>, call: ToolCall) -> Result<ToolReply> {
         let (key, abort) = ((call.session_id.clone(), call.call_id.clone()), CancellationToken::new());
         self.tool_calls.lock().insert(key.clone(), abort.clone());
-        let reply = self.dispatch(call, &abort).await;
+        let caller = Caller { session: call.session_id, call_id: Some(call.call_id), turn: call.turn, member: None };
+        let reply = self.dispatch(&caller, &call.name, call.arguments, &abort).await;
         self.tool_calls.lock().remove(&key);
         reply
     }
 
-    async fn dispatch(self: &Arc<Self>, mut call: ToolCall, abort: &CancellationToken) -> Result<ToolReply> {
-        let (session, arguments) = (&call.session_id, call.arguments.take());
+    pub(super) async fn dispatch(
+        self: &Arc<Self>,
+        caller: &Caller,
+        name: &str,
+        arguments: Value,
+        abort: &CancellationToken,
+    ) -> Result<ToolReply> {
+        let session = &caller.session;
         let group = self.own_group(session).await?;
-        let managed = match call.name.as_str() {
-            "council_delegate" => return self.delegate(&call, &group, decode(arguments)?, abort).await,
+        let managed = match name {
+            "council_delegate" => return self.delegate(caller, &group, decode(arguments)?, abort).await,
             "council_collect" => return self.collect(session, decode(arguments)?, abort).await,
             "council_status" => return decode(arguments).map(|Status {}| self.status(session, &group)),
             "council_policy" => return self.policy_tool(group, decode(arguments)?).await.map(data),
@@ -75,14 +84,13 @@ impl Core {
 
     async fn delegate(
         self: &Arc<Self>,
-        call: &ToolCall,
+        caller: &Caller,
         group: &Group,
         asked: Delegate,
         abort: &CancellationToken,
     ) -> Result<ToolReply> {
-        let mut head =
-            RunHead::new(call.session_id.clone(), group.id.clone(), asked.request.unwrap_or_default(), now());
-        (head.view.tool_call_id, head.view.turn) = (Some(call.call_id.clone()), call.turn);
+        let mut head = RunHead::new(caller.session.clone(), group.id.clone(), asked.request.unwrap_or_default(), now());
+        (head.view.tool_call_id, head.view.turn) = (caller.call_id.clone(), caller.turn);
         let order = Order { assignments: asked.assignments, staffing: asked.staffing };
         let (run, settings) = (self.begin(head, order, abort).await?, self.snapshot().settings.clone());
         let id = run.id.clone();
@@ -124,14 +132,14 @@ impl Core {
             None => Ok(tables.heads_before(&own, None, 1)?.pop()),
         });
         let Some(id) = head.await?.map(|head| head.view.run_id) else { return Ok(data(json!({"status": "none"}))) };
-        let going = self.runs.lock().get(&id).cloned();
+        let going = self.going(&id);
         // While this call waits it is the notice. If the run outlasts it, the notice is owed again.
         let owed = going.as_ref().is_some_and(|run| run.silence());
         if let Some(run) = &going {
             let _ = abort.run_until_cancelled(tokio::time::timeout(Duration::from_secs_f64(wait), run.ended())).await;
         }
         let receipt = self.receipt(&id).await;
-        let told = receipt.as_ref().is_ok_and(|(view, _)| view.status != RunStatus::Running) && !abort.is_cancelled();
+        let told = receipt.as_ref().is_ok_and(|(view, _)| !view.status.is_going()) && !abort.is_cancelled();
         if let Some(run) = going.filter(|_| owed && !told) {
             self.notify_at_end(run);
         }

@@ -6,7 +6,7 @@ use std::time::Instant;
 use super::attempt::Context;
 use super::desk::Desk;
 use crate::config::Env;
-use crate::flow::council::Report;
+use crate::flow::course::Report;
 use crate::member::Activity;
 use crate::model::*;
 use crate::ports::Access;

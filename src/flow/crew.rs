@@ -7,36 +7,7 @@ use serde_json::json;
 use super::plan::Staffing;
 use crate::model::*;
 
-#[derive(Clone, Debug, PartialEq)]
-pub struct Seat {
-    pub member: Member,
-    pub role: Option<Role>,
-}
-
 impl Seat {
-    pub fn author(&self) -> Author {
-        let Self { member, role } = self;
-        Author {
-            id: member.id.clone(),
-            name: member.name.clone(),
-            kind: member.kind.to_string(),
-            model: member.model.clone(),
-            provider: member.provider.clone(),
-            role: role.as_ref().map(|role| role.name.clone()),
-            color: role.as_ref().and_then(|role| role.color.clone()),
-            avatar: member.avatar.clone(),
-        }
-    }
-
-    pub fn duty(&self) -> Option<Duty> {
-        self.role.as_ref()?.duty
-    }
-
-    /// Whether it can answer in words, as a planner or reviewer must.
-    pub fn speaks(&self) -> bool {
-        Capabilities::of(self.member.kind).writes_text
-    }
-
     fn holds(&self, role: &Role) -> bool {
         self.member.role_id.as_ref() == Some(&role.id)
     }
@@ -61,7 +32,7 @@ fn same_name(a: &str, b: &str) -> bool {
 
 impl Crew {
     pub fn of(roster: &Roster, group: &Group) -> Self {
-        let seat = |member: &Member| Seat { member: member.clone(), role: roster.role_of(member).cloned() };
+        let seat = |member: &Member| Seat::new(member.clone(), roster.role_of(member).cloned());
         Self {
             seats: roster.members_of(group).map(seat).collect(),
             roster: roster.clone(),
@@ -73,16 +44,33 @@ impl Crew {
         }
     }
 
+    /// Puts a stored run's seats back. A member that is still in the roster is as it is there now, so that a key or a
+    /// model mended since then counts. It keeps its directory, where the work is.
+    pub fn refill(&mut self, seats: Vec<Seat>) {
+        let renew = |seat: Seat| match self.roster.member(&seat.member.id) {
+            Ok(now) if Capabilities::of(now.kind).writes_text == seat.speaks() => {
+                let Member { cwd, cwd_by_model, role_id, .. } = seat.member;
+                Seat { member: Member { cwd, cwd_by_model, role_id, ..now.clone() }, ..seat }
+            }
+            _ => seat,
+        };
+        self.seats = seats.into_iter().map(renew).collect();
+    }
+
     pub fn roles(&self) -> &[Role] {
         &self.roster.roles
     }
 
-    pub fn on_duty(&self, duty: Duty) -> Option<&Seat> {
-        self.seats.iter().find(|seat| seat.duty() == Some(duty) && seat.speaks())
+    pub fn find(&self, wanted: impl Fn(&Seat) -> bool) -> Option<SeatId> {
+        self.seats.iter().position(wanted).map(SeatId)
+    }
+
+    pub fn on_duty(&self, duty: Duty) -> Option<SeatId> {
+        self.find(|seat| seat.duty() == Some(duty) && seat.speaks())
     }
 
     /// By id, then role name, then member name. A role that nobody holds is staffed.
-    pub fn assign(&mut self, name: &str) -> Option<Seat> {
+    pub fn assign(&mut self, name: &str) -> Option<SeatId> {
         let named = |seat: &&Seat| same_name(&seat.member.name, name);
         let in_role = |seat: &&Seat| seat.role.as_ref().is_some_and(|role| same_name(&role.name, name));
         let seats = || self.seats.iter();
@@ -96,11 +84,11 @@ impl Crew {
             .or_else(|| seats().filter(in_role).find(named))
             .or_else(|| seats().find(in_role))
             .or_else(|| seats().find(named));
-        if let Some(seat) = found {
-            return Some(seat.clone());
-        }
-        let role = self.role_named(name)?;
-        Some(self.seat(role, None, None, false))
+        let seat = match found {
+            Some(seat) => seat.clone(),
+            None => self.seat(self.role_named(name)?, None, None, false),
+        };
+        self.find(|own| *own == seat)
     }
 
     pub fn staff(&mut self, item: &Staffing) {
@@ -164,7 +152,7 @@ impl Crew {
         } else {
             text!("{name}（{setup}）临时加入本次任务", "{name} ({setup}) joins for this run")
         });
-        let seat = Seat { member, role: Some(role) };
+        let seat = Seat::new(member, Some(role));
         match holder {
             Some(holder) => self.seats[holder] = seat.clone(),
             None => self.seats.push(seat.clone()),

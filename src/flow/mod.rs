@@ -1,6 +1,7 @@
 //! Policies: who is asked what, how answers are read, and what the caller is told. No I/O happens here.
 
 pub mod council;
+pub mod course;
 pub mod crew;
 pub mod guard;
 pub mod plan;
@@ -10,3 +11,11 @@ pub mod roster;
 mod schema;
 pub mod tools;
 pub mod verdict;
+
+use crate::model::Way;
+
+pub fn policy(way: Way) -> &'static dyn course::Policy {
+    match way {
+        Way::Council | Way::Team => &council::Council,
+    }
+}

@@ -110,6 +110,11 @@ pub struct Status {}
 /// Name, description and parameters.
 pub type Definition = (&'static str, &'static str, fn() -> Value);
 
+/// Every tool of every way.
+pub fn definitions() -> impl Iterator<Item = Definition> {
+    TOOLS.into_iter()
+}
+
 pub const TOOLS: [Definition; 6] = [
     (
         "council_delegate",

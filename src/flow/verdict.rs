@@ -18,6 +18,10 @@ pub struct Ruling {
     pub reason: String,
 }
 
+pub const FORM: &str = "End with your verdict and put nothing after it. Use structured output if you have it, otherwise \
+    one JSON object: {\"ok\": true or false, \"reason\": \"…\"}. A rejection's reason is all that the member is told, so \
+    say what is wrong, where, and how to fix it.";
+
 pub fn schema() -> Value {
     schema::plain::<Ruling>()
 }

@@ -3,8 +3,7 @@
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::{Acceptance, AttemptId, GroupId, MemberId, Millis, Mode, RunId, RunStatus, SessionId, Step, TaskId};
-use super::{Delivery, Evidence, Text, Usage, Verdict, Worktree};
+use super::*;
 
 /// A member as it was when it spoke. The roster may have changed since.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
@@ -13,7 +12,8 @@ use super::{Delivery, Evidence, Text, Usage, Verdict, Worktree};
 pub struct Author {
     pub id: MemberId,
     pub name: String,
-    /// A member kind, `plugin` for our own steps, or `unknown` for a name that matched nobody.
+    /// A member kind, `plugin` for our own steps, `parent` for the session's agent, `user`, `nobody` while a task is
+    /// not assigned, or `unknown` for a name that matched nobody.
     pub kind: String,
     pub model: Option<String>,
     pub provider: Option<String>,
@@ -46,10 +46,17 @@ pub struct RunView {
     pub usage: Usage,
     /// Staffing, missing tools, a failed plan: lines for the chat that belong to no member.
     pub notes: Vec<Text>,
+    #[serde(default)]
+    pub way: Way,
+    /// What it waits for.
+    #[serde(default)]
+    pub hold: Option<Hold>,
+    #[serde(default)]
+    pub team: Option<TeamView>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
-#[serde(tag = "type", rename_all = "lowercase")]
+#[serde(tag = "type", rename_all = "lowercase", rename_all_fields = "camelCase")]
 #[ts(export)]
 pub enum Stage {
     /// Waiting for the tasks it comes after.
@@ -63,6 +70,12 @@ pub enum Stage {
         step: Step,
         attempt: AttemptId,
     },
+    /// Its member has ended its turn, and waits for these to answer.
+    Parked {
+        waits_for: Vec<String>,
+    },
+    /// The session's own agent has taken it.
+    Claimed,
     Ended {
         acceptance: Acceptance,
         error: Option<Text>,
@@ -78,6 +91,9 @@ pub struct TaskView {
     pub id: TaskId,
     /// Whether this is the commander's planning, which comes before the graph and is not a node of it.
     pub planning: bool,
+    /// Whether this is a turn that a member was given for its mail. That is no node either.
+    #[serde(default)]
+    pub aside: bool,
     pub key: String,
     pub task: String,
     pub member: Author,
@@ -95,6 +111,10 @@ pub struct TaskView {
 pub enum RecordState {
     /// Waiting for a place among the host's subagents, or for its turn to land.
     Queued,
+    /// Waiting for the user, or for an endpoint.
+    Waiting {
+        reason: Text,
+    },
     Running,
     /// The member's agent is repeating a failed model request.
     Retrying {
@@ -161,6 +181,12 @@ pub struct Record {
     pub evidence: Evidence,
     pub worktree: Option<Worktree>,
     pub usage: Usage,
+    /// Known as soon as the member's agent has started.
+    #[serde(default)]
+    pub conversation: Option<ConversationId>,
+    /// Present if this is a message.
+    #[serde(default)]
+    pub envelope: Option<Envelope>,
 }
 
 /// What a running record gained since it was last sent.

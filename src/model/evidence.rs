@@ -106,6 +106,17 @@ pub struct Evidence {
     pub checks: Vec<CheckRun>,
     /// After a landing that was sent back.
     pub conflicts: Vec<FileConflict>,
+    /// The shell commands that the member ran. Of very many, the last.
+    pub commands: Vec<CommandRun>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(export)]
+pub struct CommandRun {
+    pub command: String,
+    /// Absent where the member's agent did not tell it.
+    pub exit_code: Option<i32>,
 }
 
 impl Evidence {

@@ -56,6 +56,12 @@ pub struct TaskState {
     pub kept: Kept,
     /// Where the work was done. Rework continues it.
     pub conversation: Option<ConversationId>,
+    #[serde(default)]
+    pub cast: Cast,
+    #[serde(default)]
+    pub progress: Progress,
+    #[serde(default)]
+    pub claim: Claim,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -116,6 +122,9 @@ impl RunHead {
             cancelled: false,
             usage: Usage::default(),
             notes: Vec::new(),
+            way: Way::Council,
+            hold: None,
+            team: None,
         };
         Self {
             view,
@@ -134,7 +143,7 @@ impl RunHead {
 impl RunHead {
     /// Whether a member outlasts the run, so that its usage and memory are worth storing.
     pub fn outlasts(&self, author: &Author) -> bool {
-        author.kind != Author::PLUGIN
+        ![Author::PLUGIN, "parent", "user"].contains(&author.kind.as_str())
             && !(self.staffing_created.contains(&author.id) && self.temporary.contains(&author.name))
     }
 }
@@ -147,6 +156,7 @@ impl TaskState {
                 run_id,
                 id,
                 planning: false,
+                aside: false,
                 key,
                 task,
                 member,
@@ -165,6 +175,9 @@ impl TaskState {
             evidence: Evidence::default(),
             kept: Kept::default(),
             conversation: None,
+            cast: Cast::default(),
+            progress: Progress::default(),
+            claim: Claim::default(),
         }
     }
 
@@ -195,6 +208,20 @@ impl TaskState {
         };
     }
 
+    /// Notes where an attempt that was cut short can be continued.
+    fn recall(&mut self, record: &Record) {
+        let speaker = self.cast.seat(record.step).filter(|_| record.step.is_work() || record.step == Step::Plan);
+        if speaker.is_some()
+            && record.conversation.is_some()
+            && self.progress.step == Some(record.step)
+            && self.progress.begun
+        {
+            (self.conversation, self.progress.speaker) = (record.conversation.clone(), speaker);
+        }
+        self.progress.slot =
+            record.worktree.as_ref().map(|worktree| worktree.slot.clone()).or(self.progress.slot.take());
+    }
+
     /// The verdict that kept the work from being accepted.
     pub fn objection(&self) -> Option<&Verdict> {
         [&self.first_verdict, &self.final_verdict].into_iter().flatten().find(|verdict| verdict.ok != Some(true))
@@ -202,9 +229,9 @@ impl TaskState {
 }
 
 impl Run {
-    /// The tasks of the graph, without the planning.
+    /// The tasks of the graph, without the planning and the asides.
     pub fn work(&self) -> impl Iterator<Item = &TaskState> + Clone {
-        self.tasks.iter().filter(|task| !task.view.planning)
+        self.tasks.iter().filter(|task| !task.view.planning && !task.view.aside)
     }
 
     /// Marks everything unfinished as cut short, at the last moment that the run is known to have been alive.
@@ -215,11 +242,16 @@ impl Run {
         let last = last.unwrap_or(view.started_at);
         (view.status, view.ended_at) = (RunStatus::Interrupted, Some(last));
         for task in self.tasks.iter_mut().filter(|task| task.acceptance().is_none()) {
-            (task.view.stage, task.view.since) = (Stage::Interrupted, last);
+            if !matches!(task.view.stage, Stage::Parked { .. } | Stage::Claimed) {
+                (task.view.stage, task.view.since) = (Stage::Interrupted, last);
+            }
         }
         let mut cut_short = Vec::new();
         for record in records.iter_mut().filter(|record| record.ended_at.is_none()) {
             record.end(RecordState::Interrupted, record.active_at);
+            if let Some(task) = record.task.and_then(|id| self.tasks.get_mut(id.0)) {
+                task.recall(record);
+            }
             self.head.view.usage += record.usage;
             cut_short.push(record.clone());
         }
@@ -230,6 +262,14 @@ impl Run {
 impl Author {
     /// The kind of the author of checks and landings.
     pub const PLUGIN: &str = "plugin";
+
+    pub fn plugin() -> Self {
+        Self::named("dsh-council", Self::PLUGIN)
+    }
+
+    pub fn nobody() -> Self {
+        Self::named("", "nobody")
+    }
 
     /// Someone known by name alone.
     pub fn named(name: &str, kind: &str) -> Self {
@@ -261,7 +301,14 @@ impl Record {
             evidence: Evidence::default(),
             worktree: None,
             usage: Usage::default(),
+            conversation: None,
+            envelope: None,
         }
+    }
+
+    /// Whether the member's model gave any sign of having had the prompt.
+    pub fn spoke(&self) -> bool {
+        !self.text.is_empty() || !self.tools.is_empty() || self.usage.output > 0
     }
 
     pub fn end(&mut self, state: RecordState, at: Millis) {

@@ -4,6 +4,7 @@
 mod text;
 
 mod capabilities;
+mod cast;
 mod change;
 mod chat;
 mod edit;
@@ -15,11 +16,14 @@ mod input;
 mod kit;
 mod ledger;
 mod lookup;
+mod mail;
 mod roster;
 #[macro_use]
 mod run;
+mod team;
 
 pub use capabilities::*;
+pub use cast::*;
 pub use change::*;
 pub use chat::*;
 pub use edit::*;
@@ -29,8 +33,10 @@ pub use ids::*;
 pub use input::*;
 pub use kit::*;
 pub use ledger::*;
+pub use mail::*;
 pub use roster::*;
 pub use run::*;
+pub use team::*;
 pub use text::*;
 
 /// Milliseconds since the Unix epoch.

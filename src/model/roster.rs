@@ -167,4 +167,5 @@ pub enum Mode {
     #[default]
     Solo,
     Council,
+    Team,
 }

@@ -12,9 +12,38 @@ use super::Text;
 #[ts(export)]
 pub enum RunStatus {
     Running,
+    /// It is held until the user answers.
+    Waiting,
     /// Its process died or unloaded the plugin before the run ended.
     Interrupted,
     Done,
+}
+
+impl RunStatus {
+    /// Whether an engine owns the run.
+    pub fn is_going(self) -> bool {
+        matches!(self, Self::Running | Self::Waiting)
+    }
+}
+
+/// Which policy a run follows.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "lowercase")]
+#[ts(export)]
+pub enum Way {
+    #[default]
+    Council,
+    /// A persistent team.
+    Team,
+}
+
+/// Why a run waits for the user.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(tag = "type", rename_all = "lowercase")]
+#[ts(export)]
+pub enum Hold {
+    /// The plan has yet to be approved.
+    Plan,
 }
 
 /// The two reviews, in their order.
@@ -45,6 +74,10 @@ pub enum Step {
     },
     /// The plugin merges the work into the user's files.
     Land,
+    /// A record that is no attempt: a message from one party to another.
+    Message,
+    /// Nor is this: something that happened, told in the chat.
+    Note,
 }
 
 impl Step {

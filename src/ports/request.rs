@@ -29,10 +29,24 @@ pub enum HostRequest {
     Ask { session_id: SessionId, question: String, detail: String, options: Vec<String> },
     /// Starts a turn of the session's own agent. Reply: `null`.
     Wake { session_id: SessionId, summary: String, text: String },
+    /// Gives the session's own agent these, in order: at its next step if it is running. Reply: `null`.
+    Deliver { session_id: SessionId, notices: Vec<HostNotice> },
+    /// Replies `null` when the session's own agent has nothing more to say.
+    Idle { session_id: SessionId },
     /// Wraps `argv` in the host's sandbox, rooted at `dir`. Fails where there is none. Reply: [`Confinement`].
     Confine { session_id: SessionId, dir: PathBuf, access: Access, argv: Vec<String> },
     /// Reports [`super::ChildReport`]s and takes [`super::ChildMessage`]s. Reply: [`super::ChildEnd`].
     Subagent(Box<ChildTurn>),
+}
+
+#[derive(Debug, Serialize, TS)]
+#[ts(export)]
+pub struct HostNotice {
+    pub id: String,
+    pub summary: String,
+    pub text: String,
+    /// If so, it is left out where the session holds a message with this id.
+    pub doubtful: bool,
 }
 
 #[derive(Debug, Deserialize, TS)]

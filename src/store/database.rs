@@ -11,7 +11,8 @@ use super::files;
 use crate::model::{Error, Result};
 
 /// Each entry takes the database one version up. A released entry never changes.
-const MIGRATIONS: [&str; 1] = ["
+const MIGRATIONS: [&str; 2] = [
+"
     CREATE TABLE runs (
         id TEXT PRIMARY KEY, session TEXT NOT NULL, number INTEGER NOT NULL, started_at INTEGER NOT NULL,
         owner TEXT, rev INTEGER NOT NULL, listing TEXT, head TEXT NOT NULL,
@@ -32,6 +33,11 @@ const MIGRATIONS: [&str; 1] = ["
     );
     CREATE TABLE sessions (session TEXT PRIMARY KEY, mode TEXT NOT NULL);
     CREATE TABLE approvals (dir TEXT NOT NULL, content TEXT NOT NULL, approved INTEGER NOT NULL, PRIMARY KEY (dir, content));
+","
+    CREATE TABLE foundings (run TEXT PRIMARY KEY, founding TEXT NOT NULL);
+    ALTER TABLE runs ADD COLUMN team TEXT;
+    CREATE UNIQUE INDEX runs_by_team ON runs (team) WHERE team IS NOT NULL;
+    CREATE TABLE team_mode (session TEXT PRIMARY KEY, chosen INTEGER NOT NULL);
 "];
 
 pub struct Database {
@@ -73,7 +79,7 @@ impl Database {
 
     fn tune(&self) -> Sql<()> {
         self.connection.busy_timeout(Duration::from_secs(30))?;
-        self.connection.set_prepared_statement_cache_capacity(48);
+        self.connection.set_prepared_statement_cache_capacity(96);
         // The switch to WAL does not wait for a lock, and another process may be making the same new file.
         let mut tries = 0..200;
         while let Err(cause) = self.connection.pragma_update(None, "journal_mode", "wal") {

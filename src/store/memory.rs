@@ -94,6 +94,15 @@ impl Tables<'_> {
         Ok(self.values("SELECT mode FROM sessions WHERE session = ?", [session.bare()])?.pop())
     }
 
+    /// Whether the session is in team mode. Absent if that was never chosen, for or against.
+    pub fn team_mode(&self, session: &SessionId) -> Sql<Option<bool>> {
+        Ok(self.rows("SELECT chosen FROM team_mode WHERE session = ?", [session.bare()], |row| row.get(0))?.pop())
+    }
+
+    pub fn set_team_mode(&self, session: &SessionId, chosen: bool) -> Sql<()> {
+        self.run("REPLACE INTO team_mode VALUES (?, ?)", params![session.bare(), chosen])
+    }
+
     pub fn set_mode(&self, session: &SessionId, mode: Mode) -> Sql<()> {
         self.run("REPLACE INTO sessions VALUES (?, ?)", params![session.bare(), Json(mode)])
     }

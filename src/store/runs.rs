@@ -1,5 +1,7 @@
 //! Runs, their tasks and their records. A run has an owner for exactly as long as it is going.
 
+use std::path::Path;
+
 use rusqlite::params;
 
 use super::{Json, Sql, Tables, signed};
@@ -19,7 +21,7 @@ impl Tables<'_> {
     /// Stores a run's head, numbering it if it is new. `listing` is for a run that has ended.
     pub fn put_run(&self, head: &mut RunHead, owner: Option<&OwnerId>, listing: Option<&Listing>) -> Sql<Rev> {
         let (rev, session) = (self.rev()? + 1, head.view.session_id.bare().to_owned());
-        let owner = owner.filter(|_| head.view.status == RunStatus::Running).map(|owner| &owner.0);
+        let owner = owner.filter(|_| head.view.status.is_going()).map(|owner| &owner.0);
         if head.view.number == 0 {
             let mut next = self.0.prepare_cached("SELECT coalesce(max(number), 0) + 1 FROM runs WHERE session = ?")?;
             head.view.number = next.query_one([&session], |row| row.get(0)).map(i64::unsigned_abs)?;
@@ -29,9 +31,49 @@ impl Tables<'_> {
                 params![id, session, number, at],
             )?;
         }
-        let values = params![owner, signed(rev), listing.map(Json), Json(&*head), head.view.run_id.0];
-        self.run("UPDATE runs SET owner = ?, rev = ?, listing = ?, head = ? WHERE id = ?", values)?;
+        let team = head.view.team.as_ref().filter(|_| head.view.status != RunStatus::Done);
+        let team = team.map(|team| team.workspace.to_string_lossy());
+        let values = params![owner, signed(rev), listing.map(Json), Json(&*head), team, head.view.run_id.0];
+        self.run("UPDATE runs SET owner = ?, rev = ?, listing = ?, head = ?, team = ? WHERE id = ?", values)?;
         Ok(rev)
+    }
+
+    /// The commit that last changed a run.
+    pub fn rev_of(&self, id: &RunId) -> Sql<Option<Rev>> {
+        Ok(self.rows("SELECT rev FROM runs WHERE id = ?", [&id.0], |row| row.get(0).map(i64::unsigned_abs))?.pop())
+    }
+
+    /// The team that a workspace has, unless it is archived.
+    pub fn team_in(&self, workspace: &Path) -> Sql<Option<RunHead>> {
+        Ok(self.values("SELECT head FROM runs WHERE team = ?", [workspace.to_string_lossy()])?.pop())
+    }
+
+    pub fn put_founding(&self, id: &RunId, founding: &Founding) -> Sql<()> {
+        self.run("REPLACE INTO foundings VALUES (?, ?)", params![id.0, Json(founding)])
+    }
+
+    pub fn founding(&self, id: &RunId) -> Sql<Option<Founding>> {
+        Ok(self.values("SELECT founding FROM foundings WHERE run = ?", [&id.0])?.pop())
+    }
+
+    pub fn record(&self, id: &RunId, attempt: AttemptId) -> Sql<Option<Record>> {
+        Ok(self.values("SELECT record FROM records WHERE run = ? AND attempt = ?", params![id.0, attempt.0])?.pop())
+    }
+
+    pub fn last_attempt(&self, id: &RunId) -> Sql<AttemptId> {
+        let sql = "SELECT coalesce(max(attempt), 0) FROM records WHERE run = ?";
+        self.0.prepare_cached(sql)?.query_one([&id.0], |row| row.get(0)).map(AttemptId)
+    }
+
+    /// The messages that are not known to be delivered, in order, each with the attempt that carried it.
+    pub fn undelivered(&self, id: &RunId) -> Sql<Vec<(Record, Option<Record>)>> {
+        let sql = "SELECT record FROM records WHERE run = ?
+                   AND record ->> '$.envelope.state.type' IN ('waiting', 'carried') ORDER BY attempt";
+        let with_carrier = |letter: Record| match letter.envelope.as_ref().map(|envelope| envelope.state) {
+            Some(Postage::Carried { by }) => Ok((letter, self.record(id, by)?)),
+            _ => Ok((letter, None)),
+        };
+        self.values(sql, [&id.0])?.into_iter().map(with_carrier).collect()
     }
 
     pub fn put_task(&self, task: &TaskState) -> Sql<()> {

@@ -49,6 +49,10 @@ async fn a_slot_is_held_by_one_and_keeps_its_files_until_it_is_reset() {
     let again = project.open().await.acquire(Some("2"), &[]).await.unwrap();
     assert_eq!((again.name(), again.measure().await.unwrap()), ("2", work.clone()));
 
+    project.sh("echo later > c.txt");
+    let other = start(&workspace).await;
+    other.load(&work).await.unwrap();
+    assert_eq!(other.measure().await.unwrap(), work);
     again.reset(&work.base, None).await.unwrap();
     assert_eq!(workspace.rescued().await.unwrap(), []);
 }

@@ -21,6 +21,7 @@ export function Remarks({ record: { state, notes, cut } }: { record: ChatRecord 
       ))}
       {cut && <Notice>{t('record.cut')}</Notice>}
       {state.type === 'retrying' && <Notice tone="warn">{t('record.retrying', { reason: state.reason })}</Notice>}
+      {state.type === 'waiting' && <Notice tone="warn">{say(state.reason)}</Notice>}
       {state.type === 'failed' && <Notice tone="bad">{say(state.error)}</Notice>}
     </>
   )

@@ -35,6 +35,7 @@ const ENDINGS: Record<Acceptance, Omit<Status, 'label'>> = {
 const ending = (acceptance: Acceptance): Status => ({ ...ENDINGS[acceptance], label: t(`acceptance.${acceptance}`) })
 const interrupted = (): Status => ({ tone: 'warn', icon: 'alert', label: t('state.interrupted') })
 const queued = (): Status => ({ tone: 'idle', icon: 'clock', label: t('state.queued') })
+const waiting = (): Status => ({ tone: 'warn', icon: 'clock', label: t('state.waiting') })
 const failed = (): Status => ({ tone: 'bad', icon: 'alert', label: t('state.failed') })
 
 export function stepName(step: Step): string {
@@ -45,10 +46,13 @@ export function stepName(step: Step): string {
 const doing = (step: Step): Status => ({
   tone: step.type === 'review' || step.type === 'check' ? 'review' : 'active',
   icon: 'spinner',
-  label: t(`doing.${step.type === 'review' ? step.gate : step.type}`),
+  label: t(
+    `doing.${step.type === 'review' ? step.gate : step.type === 'message' || step.type === 'note' ? 'work' : step.type}`,
+  ),
 })
 
-export const isLive = ({ state }: ChatRecord): boolean => ['queued', 'running', 'retrying'].includes(state.type)
+export const isLive = ({ state }: ChatRecord): boolean =>
+  ['queued', 'waiting', 'running', 'retrying'].includes(state.type)
 
 export const isPlugin = ({ kind }: Pick<Author, 'kind'>): boolean => kind === 'plugin'
 
@@ -82,6 +86,8 @@ export function recordStatus(record: ChatRecord, now?: number): Status {
   switch (record.state.type) {
     case 'queued':
       return record.step.type === 'land' ? { ...queued(), label: t('land.queued') } : queued()
+    case 'waiting':
+      return waiting()
     case 'running': {
       const silence = (now ?? 0) - record.activeAt
       if (silence < SILENT_AFTER_MS) return doing(record.step)
@@ -108,6 +114,10 @@ export function taskStatus({ id, stage, member }: TaskView, { tried }: Round): S
       return queued()
     case 'active':
       return doing(stage.step)
+    case 'parked':
+      return { ...waiting(), label: t('state.parked', { who: stage.waitsFor.join(', ') }) }
+    case 'claimed':
+      return { tone: 'active', icon: 'dot', label: t('state.claimed') }
     case 'ended':
       // The core says `skipped` of any task without a result, but one that was tried or had nobody to try it has failed.
       if (stage.acceptance === 'skipped' && (tried.has(id) || member.kind === 'unknown')) return failed()
@@ -124,6 +134,7 @@ export const isOpen = ({ stage }: TaskView): boolean => stage.type !== 'ended' &
 
 export function runStatus(run: RunView): Status {
   if (run.status === 'running') return { tone: 'active', icon: 'spinner', label: t('state.running') }
+  if (run.status === 'waiting') return waiting()
   if (run.status === 'interrupted') return interrupted()
   return ending(run.cancelled ? 'cancelled' : (run.acceptanceStatus ?? 'none'))
 }

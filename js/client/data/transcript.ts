@@ -70,7 +70,7 @@ export class Transcript {
     const rounds = [...this.#entries.values()].map((entry) => {
       entry.round ??= {
         run: entry.run,
-        tasks: inOrder(entry.tasks).filter((task) => !task.planning),
+        tasks: inOrder(entry.tasks).filter((task) => !task.planning && !task.aside),
         records: inOrder(entry.records),
         tried: new Set([...entry.records.values()].map((record) => record.get().task)),
       }

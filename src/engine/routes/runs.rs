@@ -8,8 +8,9 @@ use serde_json::{Value, json};
 use super::Request;
 use crate::engine::history::PAGE;
 use crate::engine::{Core, DiffReply};
+use crate::flow::council::Order;
 use crate::flow::council::result::RunResult;
-use crate::flow::council::{Order, Target};
+use crate::flow::course::Target;
 use crate::model::*;
 use crate::store::Sql;
 
@@ -21,6 +22,18 @@ impl Core {
         Ok(Some(match (method, request.path.as_str()) {
             ("POST", "/confirm") => self.confirm(request).await?,
             ("POST", "/runs/cancel") => self.cancel(request).await?,
+            ("POST", "/runs/resume") => {
+                let id = request.field("runId")?;
+                self.act(&id, |course| course.resume()).await?;
+                json!({"runId": id})
+            }
+            ("POST", "/runs/retry") => {
+                let (id, task) = (request.field("runId")?, request.field("task")?);
+                let (member, reason) =
+                    (request.field::<Option<String>>("member")?, request.field::<Option<String>>("reason")?);
+                self.act(&id, move |course| course.retry(task, member.as_deref(), &reason.unwrap_or_default())).await?;
+                json!({"runId": id})
+            }
             ("POST", "/runs/undo") => json!({"files": self.undo(&request.field("runId")?).await?}),
             ("POST", "/runs/apply") => {
                 json!({"files": self.apply(&request.field("runId")?, request.field("task")?, request.field("attempt")?).await?})
@@ -91,9 +104,7 @@ impl Core {
         let mut runs = self.runs_of(request.session().as_ref());
         if let Some(id) = &id {
             runs.retain(|run| run.id == *id || run.tool_call_id.as_ref() == Some(&id.0));
-            if runs.is_empty()
-                && self.run(id).await?.head.view.status == RunStatus::Running
-                && !self.runs.lock().contains_key(id)
+            if runs.is_empty() && self.run(id).await?.head.view.status.is_going() && !self.runs.lock().contains_key(id)
             {
                 return Err(error!(
                     NotOwner,

@@ -11,7 +11,10 @@ const ROOM: usize = 2000;
 
 pub fn listing(run: &Run) -> Listing {
     let view = &run.head.view;
-    let running = view.status == RunStatus::Running;
+    if view.way != Way::Council {
+        return Listing::default();
+    }
+    let running = view.status.is_going();
     let members = run.work().map(|task| {
         let mut row = json!(Row::of(task, ROOM));
         row["status"] = json!(match (task.acceptance(), &task.view.stage) {

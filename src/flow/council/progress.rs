@@ -37,7 +37,7 @@ pub fn entry(Round { run, records }: &Round, blocked: u64, now: Millis) -> Value
         } else {
             member.id.to_string()
         };
-        if task.view.planning && view.status == RunStatus::Running && ended {
+        if task.view.planning && view.status.is_going() && ended {
             slot["stage"] = json!("派活中");
         }
         members.insert(name, slot);
@@ -59,7 +59,8 @@ pub fn entry(Round { run, records }: &Round, blocked: u64, now: Millis) -> Value
 fn label(task: &TaskState, record: Option<&Record>) -> String {
     let failed = |why: &str| format!("失败（{}）", preview(why, 60));
     match (&task.view.stage, record.map(|record| (&record.state, record.again))) {
-        (Stage::Blocked | Stage::Queued { .. }, _) | (_, Some((RecordState::Queued, _))) => "排队中".into(),
+        (Stage::Blocked | Stage::Queued { .. } | Stage::Parked { .. } | Stage::Claimed, _)
+        | (_, Some((RecordState::Queued, _))) => "排队中".into(),
         (_, Some((RecordState::Retrying { reason }, _))) => format!("重试中（{}）", preview(reason, 60)),
         (Stage::Active { step: Step::Work, .. }, Some((_, true))) => {
             format!("重试中（{}）", preview(task.fault.as_ref().map_or("", |fault| &fault.text.zh), 60))
@@ -69,7 +70,7 @@ fn label(task: &TaskState, record: Option<&Record>) -> String {
             Step::Resolve => "解决冲突".into(),
             Step::Check => "检查中".into(),
             Step::Land => "写入中".into(),
-            Step::Work => format!("执行中（{}）", task.view.member.kind),
+            Step::Work | Step::Message | Step::Note => format!("执行中（{}）", task.view.member.kind),
             Step::Rework { round } => format!("返工（第 {round} 次）"),
             Step::Review { gate: Gate::First } if task.self_reviewed => "审校中".into(),
             Step::Review { gate: Gate::First } => "初审（审校）".into(),

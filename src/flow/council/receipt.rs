@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::facts;
+use crate::flow::course::facts;
 use crate::model::*;
 
 /// In bytes. The host moves a longer tool result to a file, first line and all.
@@ -86,6 +86,7 @@ fn headline(run: &Run) -> String {
     let id = &view.run_id;
     match (view.status, view.acceptance_status) {
         (RunStatus::Running, _) => format!("⏳ {id} 还在进行，下面是目前的情况。"),
+        (RunStatus::Waiting, _) => format!("⏸ {id} 在等用户答复，下面是目前的情况。"),
         (RunStatus::Interrupted, _) => format!("⛔ 本次未通过验收：{id} 因 DSH 退出或插件卸载而中断，没有跑完。"),
         (RunStatus::Done, Some(status)) if !status.accepted() => {
             let reworks: usize = run.work().map(|task| usize::from(task.reworks)).sum();

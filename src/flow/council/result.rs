@@ -162,7 +162,7 @@ impl<'a> RunResult<'a> {
             }),
             staffing: chinese(&run.head.staffing),
             staffing_created: &run.head.staffing_created,
-            pruned: if view.status == RunStatus::Running { &[] } else { &run.head.temporary },
+            pruned: if view.status.is_going() { &[] } else { &run.head.temporary },
             warnings: chinese(&run.head.warnings),
             self_work_blocked: tally.blocked_count(),
             self_work_blocked_detail: tally.blocked_detail(),

@@ -5,13 +5,15 @@ use serde_json::{Value, json};
 use super::result::RunResult;
 use super::*;
 use crate::config::{Authority, Settings};
+use crate::flow::course::{Brief, Charter, Target};
+use crate::flow::crew::Crew;
 
 const PASS: &str = r#"{"ok":true,"reason":"好"}"#;
 const FAIL: &str = r#"{"ok":false,"reason":"缺少测试"}"#;
 
 /// A starter group at work, with the test playing every member.
 struct Play {
-    council: Council,
+    council: Course,
     open: Vec<Brief>,
 }
 
@@ -25,14 +27,11 @@ impl Play {
         let missing = roster.roles.iter().filter_map(|role| Some((role.id.clone(), role.needs.clone()?))).collect();
         let head = RunHead::new("s".into(), group.id.clone(), "做个网页".into(), 0);
         let order = decode(order).unwrap();
-        let (council, changes) = Council::start(
-            head,
-            Charter { group, settings, missing, kinds: vec![], sites: Default::default(), session_route: (None, None) },
-            crew,
-            order,
-        )
-        .unwrap();
-        Self { council, open: changes.start }
+        let (sites, session_route, dir) = Default::default();
+        let charter = Charter { group, dir, settings, missing, kinds: vec![], sites, session_route };
+        let mut council = Course::new(head, charter, crew, &Council);
+        council.convene(order).unwrap();
+        Self { open: council.changes().start, council }
     }
 
     fn new(assignments: Value) -> Self {
@@ -48,7 +47,8 @@ impl Play {
         let brief = self.open.remove(0);
         let conversation =
             Some(brief.continued.clone().map_or(ConversationId(format!("c{}", brief.attempt.0)), |it| it.0));
-        self.open.extend(self.council.finish(brief.task, brief.attempt, Report { conversation, ..report }, 1).1.start);
+        self.council.finish(brief.task, brief.attempt, brief.seat_id, Report { conversation, ..report });
+        self.open.extend(self.council.changes().start);
         brief
     }
 
@@ -154,7 +154,7 @@ fn r5_the_first_line_names_what_was_rejected_skipped_stopped_or_unknown() {
         {"key": "c", "member": "路人", "task": "x"},
         {"key": "d", "member": "代码", "task": "x"},
     ]));
-    assert_eq!(play.council.cancel(&Target::Task(TaskId(3)), 1).stop, [AttemptId(2)]);
+    assert_eq!((play.council.cancel(&Target::Task(TaskId(3))), play.council.changes().stop), (1, vec![AttemptId(2)]));
     for text in ["a", "too late", FAIL, "a again", FAIL] {
         play.answer(text);
     }

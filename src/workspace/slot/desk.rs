@@ -98,6 +98,13 @@ impl Desk {
         self.put(&self.site.store.edit(tree, &extras)?)
     }
 
+    pub fn load(&mut self, work: &Work) -> Result<()> {
+        self.site.store.require([&work.base, &work.tree, &work.whole])?;
+        self.put(&work.whole)?;
+        self.remember(work);
+        self.set_base(&work.base)
+    }
+
     pub fn rebase(&mut self, work: &Work) -> Result<Vec<FileConflict>> {
         let (onto, outcome) = self.site.combine(work)?;
         let displaced: Vec<_> = outcome.conflicts.iter().filter_map(Conflict::displaced).collect();

@@ -100,6 +100,12 @@ impl Slot {
         self.with(Desk::finish_set_up).await
     }
 
+    /// Puts kept work back as it was measured, with its base, to go on with it. Reset the slot first.
+    pub async fn load(&self, work: &Work) -> Result<()> {
+        let work = work.clone();
+        self.with(move |desk| desk.load(&work)).await
+    }
+
     /// The changes since the base, which are kept from now on. Nothing may be running in the slot.
     pub async fn measure(&self) -> Result<Work> {
         self.with(Desk::measure).await

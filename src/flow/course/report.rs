@@ -18,10 +18,15 @@ pub struct Report {
     pub landed: Option<(Millis, Landed)>,
     /// Work in place changed under this check or review. The report holds it as it is now.
     pub stale: bool,
+    /// Whether the member's model gave any sign of having had the prompt.
+    pub spoke: bool,
+    /// The messages that were steered into its turn.
+    pub heard: Vec<AttemptId>,
+    pub slot: Option<String>,
 }
 
 impl Report {
-    pub(super) fn answer(&mut self) -> Result<Output, Fault> {
+    pub fn answer(&mut self) -> Result<Output, Fault> {
         self.fault.take().map_or_else(|| Ok(std::mem::take(&mut self.output)), Err)
     }
 }
@@ -40,6 +45,17 @@ pub enum Reading {
 }
 
 impl Reading {
+    pub(super) fn outcome(&self) -> Outcome {
+        match self {
+            Self::Failed(fault) => Outcome::Failed(fault.cause),
+            Self::Stale(_) => Outcome::Stale,
+            Self::Verdict(Verdict { ok: None, .. }) => Outcome::Failed(Cause::Unreadable),
+            Self::Verdict(Verdict { ok: Some(false), .. }) => Outcome::Rejected,
+            Self::Verdict(_) | Self::Plan { .. } => Outcome::Done,
+            Self::Plain(outcome) => *outcome,
+        }
+    }
+
     /// Completes the attempt's bubble. A plan or a verdict is shown as such, so its JSON is taken out of the text.
     pub fn close(self, record: &mut Record, now: Millis) {
         let mut state = RecordState::Done;

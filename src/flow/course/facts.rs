@@ -8,7 +8,7 @@ const OUTPUT: usize = 6000;
 /// How many files the receipt names for one task.
 const NAMED: usize = 12;
 
-fn change(file: &FileChange) -> String {
+pub fn change(file: &FileChange) -> String {
     let name = file.old_path.iter().fold(file.path.clone(), |new, old| format!("{old} → {new}"));
     match file.status {
         FileStatus::Deleted => format!("D {name}"),
@@ -35,7 +35,7 @@ fn lines<T>(items: impl IntoIterator<Item = T>, line: impl Fn(T) -> String) -> S
 }
 
 impl Prompt {
-    pub(super) fn measured(self, evidence: &Evidence, diff: &str) -> Self {
+    pub fn measured(self, evidence: &Evidence, diff: &str) -> Self {
         let passed = lines(&evidence.checks, |run| run.check.command.clone());
         let prompt = match &evidence.changes {
             None => self,
@@ -75,7 +75,7 @@ impl Prompt {
         }
     }
 
-    pub(super) fn failures(self, lead: &str, evidence: &Evidence) -> Self {
+    pub fn failures(self, lead: &str, evidence: &Evidence) -> Self {
         let failure = |run: &CheckRun| {
             let ending = if run.timed_out {
                 "timed out".into()
@@ -93,7 +93,7 @@ impl Prompt {
         self.part(lead, "checks", &lines(evidence.failed_checks(), failure))
     }
 
-    pub(super) fn conflicts(self, conflicts: &[FileConflict]) -> Self {
+    pub fn conflicts(self, conflicts: &[FileConflict]) -> Self {
         let conflict = |FileConflict { path, kind }: &FileConflict| {
             let what = match kind {
                 ConflictKind::Text | ConflictKind::Unresolved => {
@@ -114,8 +114,8 @@ impl Prompt {
 }
 
 /// The receipt's line on what the plugin saw of a task. Absent where it had nothing to measure.
-pub(super) fn observed(task: &TaskState) -> Option<String> {
-    let Evidence { changes, checks, conflicts } = &task.evidence;
+pub fn observed(task: &TaskState) -> Option<String> {
+    let Evidence { changes, checks, conflicts, .. } = &task.evidence;
     let names = |names: Vec<String>| {
         let more = if names.len() > NAMED { " 等" } else { "" };
         names.into_iter().take(NAMED).collect::<Vec<_>>().join("、") + more

@@ -1,63 +1,82 @@
 //! Takes in what planners, workers and reviewers answer.
 
-use serde_json::Value;
-
-use super::{Council, Reading, Report};
-use crate::board::{Outcome, Spec};
-use crate::flow::crew::Crew;
-use crate::flow::plan::{self, Link, Plan};
-use crate::flow::verdict;
+use super::{Course, Letter, Reading, Report};
+use crate::board::{Command, Outcome, Phase};
 use crate::model::*;
 
-impl Council {
-    pub(super) fn read_plan(&mut self, id: TaskId, mut report: Report, specs: &mut Option<Vec<Spec>>) -> Reading {
-        let task = &mut self.run.tasks[id.0];
-        task.conversation = report.conversation.take().or(task.conversation.take());
-        let checked = report.answer().and_then(|output| {
-            let structured = report.structured.as_ref();
-            let text = structured.map_or(output.text, Value::to_string);
-            let checked = plan::read(structured, &text).and_then(|plan| self.check(plan));
-            self.run.tasks[id.0].output = Some(Output { text, ..Output::default() });
-            checked.map_err(|refusal| Fault { cause: Cause::Unreadable, text: refusal.text })
-        });
-        self.run.tasks[id.0].fault = checked.as_ref().err().cloned();
-        match checked {
-            Err(fault) => Reading::Failed(fault),
-            Ok((plan, links, crew)) => {
-                self.crew = crew;
-                self.run.head.summary = plan.summary.unwrap_or_default();
-                *specs = Some(self.add_work(plan.assignments, links));
-                Reading::Plan { summary: self.run.head.summary.clone() }
+impl Course {
+    /// Takes in how an attempt ended. `seat` made it, unless the plugin did.
+    pub fn finish(&mut self, id: TaskId, attempt: AttemptId, seat: Option<SeatId>, mut report: Report) -> Reading {
+        self.keep(id, attempt, &mut report);
+        let step = self.board.current(id, attempt).map(|current| current.step);
+        let spoke = report.spoke || report.fault.is_none();
+        let owed = seat.map(|seat| self.settle_mail(attempt, seat, spoke, &report.heard)).unwrap_or_default();
+        if let Some(step) = step.filter(|step| step.is_work() || *step == Step::Plan) {
+            let task = self.task_mut(id);
+            if let Some(conversation) = report.conversation.take() {
+                (task.conversation, task.progress.speaker) = (Some(conversation), task.cast.seat(step));
             }
         }
-    }
-
-    /// Staffs a copy of the crew, so that a plan that is turned down hires nobody.
-    fn check(&self, plan: Plan) -> Result<(Plan, Vec<Link>, Crew)> {
-        let links = plan::link(&plan.assignments)?;
-        let mut crew = self.crew.clone();
-        plan.staffing.iter().flatten().for_each(|item| crew.staff(item));
-        if let Some(stray) = plan.assignments.iter().find(|assignment| crew.assign(&assignment.member).is_none()) {
-            let name = &stray.member;
-            let known = crew.seats.iter().map(|seat| seat.member.name.as_str()).collect::<Vec<_>>().join(", ");
-            return Err(error!(
-                BadArgs,
-                "「{name}」既不是成员也不是岗位。成员有：{known}",
-                "\"{name}\" is neither a member nor a role. The members are: {known}"
-            ));
+        let said = step.filter(|step| step.is_work()).and_then(|_| self.policy.worked(self, id, &mut report));
+        let words = report.fault.is_none().then(|| report.output.text.clone()).filter(|_| !owed.is_empty());
+        let reading = match step {
+            None | Some(Step::Message | Step::Note) => Reading::Failed(Fault::cancelled()),
+            Some(_) if report.stale => self.read_stale(id, report),
+            Some(Step::Plan) => self.policy.read_plan(self, id, report),
+            Some(Step::Work | Step::Rework { .. } | Step::Resolve) => self.read_work(id, report),
+            Some(Step::Check) => self.read_checks(id, report),
+            Some(Step::Review { gate }) => self.read_review(id, gate, report),
+            Some(Step::Land) => self.read_landing(id, report),
+        };
+        let mut outcome = reading.outcome();
+        if let (Some(seat), Some(step), false) =
+            (seat, step, matches!(reading, Reading::Failed(_) | Reading::Plan { .. }))
+        {
+            outcome = self.unfinished(id, seat, step).unwrap_or(outcome);
         }
-        Ok((plan, links, crew))
+        self.board.apply(Command::Finish { task: id, attempt, outcome: said.unwrap_or(outcome) });
+        if let Some(seat) = seat {
+            self.answer_for(id, seat, &owed, words, &reading);
+        }
+        reading
     }
 
-    pub(super) fn read_work(&mut self, id: TaskId, mut report: Report) -> Reading {
+    /// Whoever asked a member something and was not written to gets its last words, or why there are none.
+    fn answer_for(&mut self, id: TaskId, seat: SeatId, owed: &[Party], words: Option<String>, reading: &Reading) {
+        let over = matches!(self.board.task(id).phase, Phase::Ended(_));
+        let failure = match reading {
+            Reading::Failed(fault) if over => Some(fault.text.en.clone()),
+            _ => None,
+        };
+        let has_mail = !self.unread(Party::Seat(seat)).is_empty();
+        match (words, failure) {
+            (_, Some(why)) if has_mail && self.task(id).view.aside => self.bounce(seat, &why),
+            (Some(text), _) | (None, Some(text)) => {
+                owed.iter().for_each(|to| _ = self.post(Letter::new(Party::Seat(seat), *to, text.clone())));
+            }
+            (None, None) => {}
+        }
+    }
+
+    /// Notes what an attempt left in a worktree or in the user's files. That holds even if its task was stopped.
+    pub fn keep(&mut self, id: TaskId, attempt: AttemptId, report: &mut Report) {
+        let terms = self.terms(self.task(id).cast.worker);
+        let task = self.task_mut(id);
+        task.keep(&terms.dir, attempt, report.work.take(), &report.evidence, terms.isolated);
+        task.progress.slot = report.slot.take().or(task.progress.slot.take());
+        if report.landed.is_some() {
+            (task.kept.landing, task.view.delivery) = (report.landed.clone(), Some(Delivery::Landed));
+        }
+    }
+
+    fn read_work(&mut self, id: TaskId, mut report: Report) -> Reading {
         let task = &mut self.run.tasks[id.0];
-        task.conversation = report.conversation.take().or(task.conversation.take());
         let output = match report.answer() {
             Ok(output) => output,
             Err(fault) => return Reading::Failed(task.fault.insert(fault).clone()),
         };
         (task.output, task.evidence) = (Some(output), report.evidence);
-        (task.first_verdict, task.final_verdict, task.fault) = (None, None, None);
+        (task.first_verdict, task.final_verdict, task.fault, task.progress.handover) = (None, None, None, None);
         let unresolved = task.kept.latest().iter().flat_map(|work| &work.unresolved).cloned().collect::<Vec<_>>();
         if unresolved.is_empty() {
             return Reading::Plain(Outcome::Done);
@@ -68,7 +87,7 @@ impl Council {
         Reading::Plain(Outcome::Conflict)
     }
 
-    pub(super) fn read_stale(&mut self, id: TaskId, report: Report) -> Reading {
+    fn read_stale(&mut self, id: TaskId, report: Report) -> Reading {
         let task = &mut self.run.tasks[id.0];
         (task.first_verdict, task.final_verdict, task.evidence.checks) = (None, None, Vec::new());
         if let Some(output) = &mut task.output {
@@ -82,7 +101,7 @@ impl Council {
         Reading::Stale(task.fault.insert(fault).text.clone())
     }
 
-    pub(super) fn read_checks(&mut self, id: TaskId, mut report: Report) -> Reading {
+    fn read_checks(&mut self, id: TaskId, mut report: Report) -> Reading {
         let task = &mut self.run.tasks[id.0];
         task.evidence.checks = std::mem::take(&mut report.evidence.checks);
         if let Err(fault) = report.answer() {
@@ -108,14 +127,14 @@ impl Council {
         Reading::Plain(outcome)
     }
 
-    pub(super) fn read_landing(&mut self, id: TaskId, mut report: Report) -> Reading {
+    fn read_landing(&mut self, id: TaskId, mut report: Report) -> Reading {
         let task = &mut self.run.tasks[id.0];
         if let Err(fault) = report.answer() {
             return Reading::Failed(task.fault.insert(fault).clone());
         }
         // From now on they run before the reviews, so that work which still fails them costs none.
         let inherited = report.evidence.failed_checks().filter(|run| run.check.source == CheckSource::Landed);
-        let checks = &mut self.casts[id.0].checks;
+        let checks = &mut task.cast.checks;
         checks
             .extend(inherited.map(|run| run.check.clone()).filter(|check| !checks.contains(check)).collect::<Vec<_>>());
         task.evidence.conflicts = report.evidence.conflicts;
@@ -127,13 +146,14 @@ impl Council {
         Reading::Plain(if report.landed.is_some() { Outcome::Done } else { Outcome::Conflict })
     }
 
-    pub(super) fn read_review(&mut self, id: TaskId, gate: Gate, mut report: Report) -> Reading {
-        let (task, cast) = (&mut self.run.tasks[id.0], &mut self.casts[id.0]);
-        let by = cast.seat(Step::Review { gate }).map(|seat| seat.member.name.clone()).unwrap_or_default();
-        let work = task.output.as_ref().map_or("", |output| &output.text);
-        let (answer, tree) = (report.answer(), task.kept.latest().map(|work| work.tree.clone()));
-        let ruling = answer.as_ref().map(|answer| verdict::read(report.structured.as_ref(), &answer.text, work));
-        cast.review = report.conversation;
+    fn read_review(&mut self, id: TaskId, gate: Gate, mut report: Report) -> Reading {
+        let by = self.task(id).cast.seat(Step::Review { gate }).map(|seat| self.name_of(Party::Seat(seat)));
+        let (by, answer) = (by.unwrap_or_default(), report.answer());
+        let ruling =
+            answer.as_ref().map(|answer| self.policy.ruling(self, id, report.structured.as_ref(), &answer.text));
+        let task = &mut self.run.tasks[id.0];
+        let tree = task.kept.latest().map(|work| work.tree.clone());
+        task.progress.review = report.conversation;
         task.fault = match &ruling {
             Ok(Some(_)) => None,
             Ok(None) => Some(fault!(Unreadable, "回答里读不出明确的结论", "The answer holds no clear verdict")),

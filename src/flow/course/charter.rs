@@ -2,13 +2,14 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 use crate::config::Settings;
-use crate::flow::crew::Seat;
 use crate::model::*;
 
 /// The terms of a run. They are fixed when it starts.
 #[derive(Clone, Debug)]
 pub struct Charter {
     pub group: Group,
+    /// Where members without a directory of their own work.
+    pub dir: PathBuf,
     pub settings: Settings,
     /// The programs that each role needs and this machine lacks.
     pub missing: HashMap<RoleId, Vec<String>>,
