@@ -3,7 +3,7 @@
 
 /** User-role text that the host or a CLI adds by itself. */
 const CONTEXT = [
-  /^\s*<(system-reminder|environment_context|user_instructions|turn_aborted|skills_instructions)[\s>]/,
+  /^\s*<(system-reminder|environment_context|user_instructions|turn_aborted|skills_instructions|session_context)[\s>]/,
   /^<\/?image[\s>]/,
   /^Current runtime context[.:]/,
   /^Time sampled while preparing turn /,

@@ -30,6 +30,10 @@ const TOOLS = {
     shell: (command) => ['Bash', { command }],
     write: (path, content) => ['Write', { file_path: path, content }],
   },
+  gemini: {
+    shell: (command) => ['run_shell_command', { command }],
+    write: (path, content) => ['write_file', { file_path: path, content }],
+  },
   codex: {
     shell: (cmd) => ['exec_command', { cmd }],
     // Codex offers its patch tool only to models that it knows, but takes a patch through the shell from any.

@@ -2,6 +2,7 @@ import { once } from 'node:events'
 import { createServer } from 'node:http'
 import { listModels, MODELS, USAGE } from './catalog.mjs'
 import * as chat from './chat.mjs'
+import * as gemini from './gemini.mjs'
 import { readBody, sendError, sendJson } from './http.mjs'
 import * as images from './images.mjs'
 import { compose, structuredTool } from './message.mjs'
@@ -17,7 +18,8 @@ const PROTOCOLS = {
   '/v1/images/edits': images,
 }
 
-const keyOf = (headers) => headers['x-api-key'] ?? headers.authorization?.replace(/^Bearer /, '')
+const keyOf = (headers) =>
+  headers['x-api-key'] ?? headers['x-goog-api-key'] ?? headers.authorization?.replace(/^Bearer /, '')
 
 const asksForTitle = ({ via, tools, system }) =>
   (via === 'host' || via === 'chat') && tools.length === 0 && /^Create a concise title/.test(system)
@@ -61,11 +63,16 @@ export async function startModel(script = () => 'OK', { port = 0, title = 'Scrip
 
   async function handle(incoming, response) {
     const url = new URL(incoming.url, model.url)
-    const protocol = incoming.method === 'POST' && PROTOCOLS[url.pathname]
+    const protocol = incoming.method === 'POST' && (gemini.PATH.test(url.pathname) ? gemini : PROTOCOLS[url.pathname])
     if (!protocol) return lookUp(url, incoming, response)
     const { headers } = incoming
     const body = await readBody(incoming)
-    const request = { path: url.pathname, model: body.model, key: keyOf(headers), ...protocol.read(body, headers) }
+    const request = {
+      path: url.pathname,
+      model: body.model,
+      key: keyOf(headers),
+      ...protocol.read(body, headers, url.pathname),
+    }
     request.schema ||= Boolean(structuredTool(request.tools))
     Object.assign(request, { body, headers, closed: response.destroyed })
     response.on('close', () => {

@@ -16,6 +16,8 @@ export function hostRequests(ctx: Context, sessions: Sessions, children: Childre
         return sessions.describe(request.sessionId)
       case 'secret':
         return secrets.stored(request.name)
+      case 'userSecret':
+        return secrets.ofUser(request.name)
       case 'storeSecret':
         return secrets.store(request.name, request.value)
       case 'providers':

@@ -15,6 +15,12 @@ export class Secrets {
     return found && !AMBIENT.includes(found.source) ? found.value : null
   }
 
+  /** The host loads the `.env` of the folder that it starts in, which anyone may have written. */
+  async ofUser(name: string): Promise<string | null> {
+    const found = await (await this.#service()).resolve(name)
+    return found && found.source !== 'project-env' ? found.value : null
+  }
+
   /** The value that the host itself would use. */
   async resolve(name: string): Promise<string | null> {
     return (await (await this.#service()).resolve(name))?.value ?? null

@@ -3,4 +3,4 @@
 /**
  * The agent framework a member runs in.
  */
-export type Kind = "codex" | "claude" | "deepseek" | "image" | "gemini";
+export type Kind = "codex" | "claude" | "deepseek" | "image" | "acp" | "gemini";

@@ -69,11 +69,12 @@ impl Keyring<'_> {
 
     /// Absent where no key is set, and for the host's own agent, which has the host's.
     pub async fn endpoint(&self, kind: Kind, provider: Option<&str>) -> Result<Option<Endpoint>, Fault> {
-        let Some(key) = KEYS.iter().find(|key| key.kind == kind) else { return Ok(None) };
+        let key = KEYS.iter().find(|key| key.kind == kind);
         let by_kind = || filled(self.settings.provider_by_kind.get(&kind.to_string()).map(String::as_str));
-        if let Some(provider) = filled(provider).or_else(by_kind) {
+        if let Some(provider) = filled(provider).or_else(by_kind).filter(|_| kind != Kind::Deepseek) {
             return self.of_provider(provider).await.map(Some);
         }
+        let Some(key) = key else { return Ok(None) };
         let Some(secret) = self.key(key).await? else { return Ok(None) };
         let base = match (kind, &self.settings.claude_base, &self.settings.codex_base) {
             (Kind::Claude, Some(base), _) | (Kind::Codex | Kind::Image, _, Some(base)) => base.clone(),

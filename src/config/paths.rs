@@ -47,9 +47,14 @@ impl Paths {
         self.storages().join("council-claude")
     }
 
+    /// A folder for each ACP agent, with its sessions and its login.
+    pub fn acp_homes(&self) -> PathBuf {
+        self.storages().join("council-acp")
+    }
+
     /// Files and folders that may hold keys. Members cannot read them.
     pub fn secrets(&self) -> Vec<PathBuf> {
         let home = [".credentials.yaml", ".env", "profiles"].map(|name| self.home.join(name));
-        home.into_iter().chain([self.roster(), self.backups()]).collect()
+        home.into_iter().chain([self.roster(), self.backups(), self.acp_homes()]).collect()
     }
 }

@@ -97,7 +97,7 @@ pub async fn key_usage(kind: Kind, endpoint: &Endpoint, proxy: Option<&str>) -> 
     let (id, label) = match kind {
         Kind::Claude => ("claude-llm", "Claude"),
         Kind::Image => ("gpt-image", "GPT Image"),
-        Kind::Codex | Kind::Deepseek | Kind::Gemini => ("gpt-llm", "GPT"),
+        Kind::Codex | Kind::Deepseek | Kind::Acp | Kind::Gemini => ("gpt-llm", "GPT"),
     };
     let figures = match Api::new(endpoint, proxy).await {
         Err(fault) => Err(Failure::new(fault.text.en)),

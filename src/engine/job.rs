@@ -166,6 +166,7 @@ impl Context<'_> {
             model: brief.author.model.clone(),
             provider: brief.author.provider.clone(),
             endpoint,
+            launch: member.launch(),
             login_home: settings.codex_home.clone(),
             proxy: usable_proxy(settings.proxy_url.as_deref().filter(|_| kind != Kind::Deepseek), &core.host).await,
             persona: brief.persona.clone(),

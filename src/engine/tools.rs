@@ -198,6 +198,8 @@ impl Core {
         };
         self.edit(move |document| {
             let (roster, chose_directory) = (&mut document.roster, edit.cwd.value().is_some());
+            let old_kind = edit.id.as_ref().and_then(|id| roster.member(id).ok()).map(|member| member.kind);
+            crate::flow::roster::check_kind(edit.kind.as_ref().filter(|kind| old_kind != Some(**kind)))?;
             let mut member = roster.put_member(edit)?;
             member.cwd_by_model = member.cwd_by_model.or(chose_directory.then_some(true));
             roster.enrol(member.clone(), None)?;

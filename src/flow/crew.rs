@@ -100,7 +100,7 @@ impl Crew {
             |value: &Option<String>| value.as_deref().map(str::trim).filter(|it| !it.is_empty()).map(String::from);
         let kind = match given(&item.kind).map(|kind| (decode::<Kind>(json!(kind.to_lowercase())), kind)) {
             None => None,
-            Some((Ok(kind), _)) if kind != Kind::Gemini => Some(kind),
+            Some((Ok(kind), _)) if !matches!(kind, Kind::Acp | Kind::Gemini) => Some(kind),
             Some((_, kind)) => {
                 return self.lines.push(text!(
                     "跳过「{name}」：没有 {kind} 这种框架",

@@ -21,9 +21,10 @@ fn checked_name(name: Option<String>, old: &str) -> Result<String> {
     Ok(name.trim().to_owned())
 }
 
-fn check_kind(kind: Option<&Kind>) -> Result<()> {
+/// For a role or a model, neither of which can give the command that an `acp` member needs.
+pub fn check_kind(kind: Option<&Kind>) -> Result<()> {
     match kind {
-        Some(Kind::Gemini) => Err(error!(
+        Some(Kind::Acp | Kind::Gemini) => Err(error!(
             BadArgs,
             "kind 只能是 codex、claude、deepseek 或 image", "kind must be codex, claude, deepseek or image"
         )),
@@ -93,7 +94,8 @@ impl Roster {
         member.name = checked_name(edit.name, &member.name)?;
         check_directory("cwd", &edit.cwd)?;
         if let Some(kind) = edit.kind.filter(|kind| *kind != member.kind) {
-            check_kind(Some(&kind))?;
+            check_kind(Some(&kind).filter(|kind| **kind != Kind::Acp))?;
+            (member.command, member.env) = (None, None);
             // A model and a provider make sense only for the kind they were chosen for.
             (member.kind, member.model, member.provider) = (kind, None, None);
         }
@@ -102,6 +104,11 @@ impl Roster {
         }
         edit.model.apply(&mut member.model);
         edit.provider.apply(&mut member.provider);
+        if edit.command != Patch::Keep || edit.env != Patch::Keep {
+            edit.command.apply(&mut member.command);
+            edit.env.apply(&mut member.env);
+            member.launch().checked()?;
+        }
         edit.role_id.apply(&mut member.role_id);
         edit.cwd.apply(&mut member.cwd);
         edit.avatar.apply(&mut member.avatar);

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::Outfit;
 use crate::config::{Endpoint, Env};
-use crate::model::{AttemptId, ConversationId, Kind, SessionId, Text, ToolState, Usage};
+use crate::model::{AttemptId, ConversationId, Kind, Launch, SessionId, Text, ToolState, Usage};
 use crate::ports::Access;
 use crate::process::Clip;
 
@@ -26,6 +26,8 @@ pub struct Job {
     pub provider: Option<String>,
     /// Absent: the user's own CLI login.
     pub endpoint: Option<Endpoint>,
+    /// The command and variables of an `acp` member.
+    pub launch: Launch,
     /// The `CODEX_HOME` that holds the user's own login, where it is not the usual one.
     pub login_home: Option<PathBuf>,
     /// Already known to be up.

@@ -1,5 +1,6 @@
 //! Members: one way to run an attempt, whatever the agent behind it.
 
+mod acp;
 mod calls;
 mod claude;
 mod cli;
@@ -70,11 +71,7 @@ impl Members {
             Kind::Claude => claude::run(self, job, sink, stop).await,
             Kind::Deepseek => deepseek::run(self, job, sink, stop).await,
             Kind::Image => image::run(self, job, sink, stop).await,
-            Kind::Gemini => Err(fault!(
-                Setup,
-                "不支持 gemini 成员。请把这个成员改成 codex、claude 或 deepseek。",
-                "gemini members are not supported. Change this member's kind to codex, claude or deepseek."
-            )),
+            Kind::Acp | Kind::Gemini => acp::run(self, job, sink, stop).await,
         }
     }
 }

@@ -49,7 +49,9 @@ impl Capabilities {
             Kind::Deepseek => {
                 Self { queues: true, caps_tokens: true, narrows_tools: true, efforts: Efforts::OfModel, ..agent }
             }
-            Kind::Image | Kind::Gemini => Self::default(),
+            // What one agent lacks of these, its attempt says.
+            Kind::Acp | Kind::Gemini => Self { narrows_tools: true, efforts: Efforts::OfModel, ..agent },
+            Kind::Image => Self::default(),
         }
     }
 }

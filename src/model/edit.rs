@@ -4,7 +4,7 @@ use serde::{Deserialize, Deserializer, de::DeserializeOwned};
 use serde_json::Value;
 use ts_rs::TS;
 
-use super::{Duty, GroupId, Kind, MemberId, RoleId};
+use super::{CommandLine, Duty, GroupId, Kind, MemberId, RoleId, Variables};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Patch<T> {
@@ -81,6 +81,11 @@ pub struct MemberEdit {
     pub model: Patch<String>,
     #[ts(as = "Option<String>")]
     pub provider: Patch<String>,
+    /// This and `env` start a program, so no tool may fill them in.
+    #[ts(as = "Option<CommandLine>")]
+    pub command: Patch<CommandLine>,
+    #[ts(as = "Option<Variables>")]
+    pub env: Patch<Variables>,
     #[ts(as = "Option<RoleId>")]
     pub role_id: Patch<RoleId>,
     #[ts(as = "Option<String>")]

@@ -27,6 +27,8 @@ impl Member {
             kind: role.and_then(|role| role.kind).unwrap_or(Kind::Deepseek),
             model: role.and_then(|role| role.model.clone()),
             provider: None,
+            command: None,
+            env: None,
             role_id: role.map(|role| role.id.clone()),
             cwd: None,
             cwd_by_model: None,

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use ts_rs::TS;
 
-use super::{GroupId, MemberId, Millis, RoleId, SessionId};
+use super::{CommandLine, GroupId, MemberId, Millis, RoleId, SessionId};
 
 /// Keys we do not know. They survive a load and a save.
 pub type Extra = Map<String, Value>;
@@ -22,7 +22,10 @@ pub enum Kind {
     Claude,
     Deepseek,
     Image,
-    // Found in imported rosters. Such a member is kept, but cannot be given work.
+    // It needs a command, which only the user can give, so models are not offered it.
+    #[schemars(skip)]
+    Acp,
+    // Found in imported rosters: an `acp` member whose command is `gemini --acp`.
     #[schemars(skip)]
     Gemini,
 }
@@ -79,6 +82,11 @@ pub struct Member {
     /// One of the host's own providers. It outranks the key and base of the member's kind.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub provider: Option<String>,
+    /// How an `acp` member's agent is started, and with which variables. See [`super::Launch`].
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub command: Option<CommandLine>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub env: Option<super::Variables>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub role_id: Option<RoleId>,
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -15,6 +15,8 @@ pub enum HostRequest {
     Session { session_id: SessionId },
     /// Reply: the value stored in the host's credentials, or `null`.
     Secret { name: String },
+    /// Reply: the value in the host's credentials or environment, or `null`. One that a project's `.env` set is `null`.
+    UserSecret { name: String },
     /// Stores a credential, or removes it when `value` is `null`. Reply: `null`.
     StoreSecret { name: String, value: Option<String> },
     /// Reply: [`HostProvider`]`[]`.

@@ -68,9 +68,28 @@ pub fn harden(wrapper: &[String], bounds: &Bounds) -> Vec<OsString> {
     argv
 }
 
+/// Opens `dir`, and nothing around it, to the hardened `argv`. False where the sandbox has no way to.
+pub fn lend(wrapper: &[String], argv: &mut Vec<OsString>, dir: &Path) -> bool {
+    match (Backend::of(wrapper), argv.last_mut()) {
+        (Backend::Bubblewrap, _) => argv.extend(["--bind".into(), dir.into(), dir.into()]),
+        (Backend::Seatbelt, Some(profile)) => {
+            // The way there may lead through a hidden folder, and a process may start in the last of it.
+            let way: String = dir.ancestors().map(|step| format!(" (literal {})", quoted(step))).collect();
+            profile.push(format!(" (allow file-read*{way}) (allow file-read* file-write* (subpath {}))", quoted(dir)));
+        }
+        // Landlock's launcher.
+        _ if wrapper.iter().any(|option| option == "--ro") => argv.extend(["--rw".into(), dir.into()]),
+        _ => return false,
+    }
+    true
+}
+
 fn deny(operations: &str, path: &Path) -> String {
-    let quoted = path.to_string_lossy().replace('\\', r"\\").replace('"', r#"\""#);
-    format!(r#" (deny {operations} (subpath "{quoted}"))"#)
+    format!(" (deny {operations} (subpath {}))", quoted(path))
+}
+
+fn quoted(path: &Path) -> String {
+    format!(r#""{}""#, path.to_string_lossy().replace('\\', r"\\").replace('"', r#"\""#))
 }
 
 #[cfg(test)]
@@ -86,5 +105,21 @@ mod tests {
         let expected = r#"(version 1) (deny file-write* (subpath "/a \"b\"/.git")) (deny file-read* file-write* (subpath "/dsh/.credentials.yaml"))"#;
         assert!(argv[2].to_string_lossy().starts_with(expected), "{argv:?}");
         assert_eq!(harden(&["landlock-run", "--ro", "/"].map(String::from), &bounds), ["landlock-run", "--ro", "/"]);
+    }
+
+    #[test]
+    fn a_folder_is_lent_in_each_sandboxs_own_words_or_not_at_all() {
+        let lent = |wrapper: &[&str]| {
+            let mut argv = wrapper.iter().map(Into::into).collect();
+            let wrapper: Vec<_> = wrapper.iter().map(ToString::to_string).collect();
+            lend(&wrapper, &mut argv, Path::new("/a")).then(|| argv.join(" ".as_ref()))
+        };
+        let rules = r#"(allow file-read* (literal "/a") (literal "/")) (allow file-read* file-write* (subpath "/a"))"#;
+        assert_eq!(
+            lent(&["sandbox-exec", "-p", "(version 1)"]),
+            Some(format!("sandbox-exec -p (version 1) {rules}").into())
+        );
+        assert_eq!(lent(&["landlock-run", "--ro", "/"]), Some("landlock-run --ro / --rw /a".into()));
+        assert_eq!(lent(&["runner.exe", "--mode", "read-only"]), None);
     }
 }

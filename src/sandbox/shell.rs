@@ -6,9 +6,9 @@ use std::time::Duration;
 use tokio_util::sync::CancellationToken;
 
 use super::Bounds;
-use super::harden::{Backend, harden};
+use super::harden::{Backend, harden, lend};
 use crate::config::Env;
-use crate::model::{Fault, SessionId};
+use crate::model::{Fault, SessionId, Text};
 use crate::ports::{Access, Confinement, Host, HostRequest};
 use crate::process::{Command, Output, Stream, Supervisor, environment, find_program};
 
@@ -86,9 +86,32 @@ impl Shell {
         })
     }
 
-    /// Whether commands run in a sandbox that can neither protect `.git` nor hide the keys.
-    pub fn is_coarse(&self) -> bool {
-        !self.wrapper.is_empty() && Backend::of(&self.wrapper) == Backend::Other
+    /// What goes before a program that is to run within the bounds and to write `own`, a real directory, as well.
+    pub fn for_program(&self, own: &Path) -> Result<Vec<OsString>, Fault> {
+        if self.wrapper.is_empty() {
+            return Ok(Vec::new());
+        }
+        let mut argv = harden(&self.wrapper, &self.bounds);
+        if !lend(&self.wrapper, &mut argv, own) {
+            return Err(fault!(
+                NoSandbox,
+                "此系统的沙箱无法给 agent 一个自己的可写目录，成员没有启动。请把会话切换为完全访问，或换一种成员。",
+                "This system's sandbox cannot give the agent a writable folder of its own, so the member did not \
+                 start. Give the session full access, or use another kind of member."
+            ));
+        }
+        argv.push("--".into());
+        Ok(argv)
+    }
+
+    /// For the user, if the sandbox can neither protect `.git` nor hide the keys.
+    pub fn caveat(&self) -> Option<Text> {
+        (!self.wrapper.is_empty() && Backend::of(&self.wrapper) == Backend::Other).then(|| {
+            text!(
+                "此系统的沙箱无法对成员的命令保护 .git，也无法隐藏 DSH 的密钥文件",
+                "This system's sandbox cannot protect .git from the member's commands, nor hide DSH's key files from them"
+            )
+        })
     }
 }
 

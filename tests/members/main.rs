@@ -20,6 +20,7 @@ macro_rules! for_each_cli {
     )*};
 }
 
+mod acp;
 mod confinement;
 mod endpoints;
 mod faults;

@@ -125,6 +125,7 @@ impl Rig {
             model: Some(model.into()),
             provider: None,
             endpoint: Some(endpoint(base, KEY)),
+            launch: Default::default(),
             login_home: None,
             proxy: None,
             persona: "You are the PERSONA.".into(),

@@ -7,10 +7,10 @@ import { Avatar } from '../ui/Avatar'
 import { Fold } from '../ui/Fold'
 import { type Choice, SelectField, TextField } from '../ui/fields'
 import { Icon } from '../ui/Icon'
-import { Notice } from '../ui/Notice'
 import { AvatarPicker } from './AvatarPicker'
 import { type Council, faceOf, kindChoices } from './council'
 import { dragMember } from './drag'
+import { LaunchFields } from './LaunchFields'
 import { ModelField, ProviderField } from './ModelFields'
 import { Removal } from './Removal'
 
@@ -38,7 +38,12 @@ export function MemberCard({ member, council }: { member: Member; council: Counc
           choices={[['', t('role.none')], ...roles]}
           save={(roleId) => session.write('/members/role', { id, roleId: roleId || null })}
         />
-        <SelectField label={t('member.kind')} value={kind} choices={kindChoices()} save={(kind) => edit({ kind })} />
+        <SelectField
+          label={t('member.kind')}
+          value={kind}
+          choices={[...kindChoices(), ['acp', t('kind.acp')]]}
+          save={(kind) => edit({ kind })}
+        />
         <ModelField
           label={t('member.model')}
           kind={kind}
@@ -47,7 +52,7 @@ export function MemberCard({ member, council }: { member: Member; council: Counc
           save={(model) => edit({ model })}
         />
       </div>
-      {kind === 'gemini' && <Notice tone="warn">{t('member.gemini')}</Notice>}
+      {(kind === 'acp' || kind === 'gemini') && <LaunchFields member={member} edit={edit} />}
       {fold.open && (
         <>
           <div className="cc-fields" data-narrow>

@@ -19,7 +19,7 @@ export function ModelField({
 }: Props & { kind: Kind; provider?: string | null | undefined }) {
   const ofProvider = useResource(providers).value?.providers.find(({ id }) => id === provider)?.models
   const ofKinds = useResource(catalog).value
-  const suggestions = ofProvider ?? (kind === 'gemini' ? [] : ofKinds?.[kind])
+  const suggestions = ofProvider ?? (kind === 'acp' || kind === 'gemini' ? [] : ofKinds?.[kind])
   return <TextField {...field} value={value ?? ''} placeholder={t('field.default')} suggestions={suggestions} />
 }
 

@@ -46,7 +46,7 @@ impl Charter {
                 let inherited = model.clone().filter(|_| author.provider == *provider);
                 author.model = author.model.or_else(|| settings.deepseek_model.clone()).or(inherited);
             }
-            Kind::Claude | Kind::Image | Kind::Gemini => {}
+            Kind::Claude | Kind::Image | Kind::Acp | Kind::Gemini => {}
         }
         author
     }

@@ -13,7 +13,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::Cli;
 use crate::config::{quote, scrub};
-use crate::member::{Activity, Answer, Job, Members, Sink};
+use crate::member::{Activity, Answer, Job, Members, Sink, Steer};
 use crate::model::{Fault, tail};
 use crate::ports::Access;
 use crate::process::{Clip, Command, Exit, LINE_LIMIT, Line, Lines, Pipes};
@@ -38,6 +38,9 @@ pub trait Protocol: Send {
 
     /// Gives the outcome when `message` ends the turn.
     fn receive(&mut self, message: Self::Message) -> Option<Outcome>;
+
+    /// Takes words for the member in mid-turn.
+    fn steer(&mut self, _: Steer) {}
 
     /// Reads a line of stderr, and gives what of it could explain a crash.
     fn log(&mut self, line: String) -> Option<String> {
@@ -78,6 +81,7 @@ pub async fn converse<P: Protocol>(
             tokio::select! {
                 // A CLI that has stopped reading says why on the other two pipes.
                 written = stdin.write_buf(&mut outbox), if !outbox.is_empty() => if written.is_err() { outbox.clear() },
+                Some(steer) = async { job.outfit.inbox.as_ref()?.lock().await.recv().await } => protocol.steer(steer),
                 line = logs.next(), if logging => match line {
                     Some(line) => keep(text_of(line).and_then(|line| protocol.log(line))),
                     None => logging = false,

@@ -1,5 +1,6 @@
 //! Finding a CLI, and saying why it cannot start.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::{fmt, io};
 
@@ -29,18 +30,7 @@ impl Cli {
         let named = members.env.get(self.variable).map(|path| path.trim()).filter(|path| !path.is_empty());
         let program = named.map(PathBuf::from).or(bundled).unwrap_or_else(|| self.name.into());
         let argv = find_program(&program, &members.env).ok_or_else(|| self.missing(&program.display()))?;
-        if !job.dir.is_dir() {
-            let dir = job.dir.display();
-            return Err(fault!(
-                Setup,
-                "工作目录 {dir} 不存在。请创建它，或修改成员的目录。",
-                "The directory {dir} does not exist. Create it, or change the member's directory."
-            ));
-        }
-        let mut env = environment(&members.env);
-        env.extend(job.env.clone());
-        set_proxy(&mut env, job.proxy.as_deref());
-        Ok(Command::new(argv, &job.dir, env))
+        command_in(members, job, argv)
     }
 
     pub fn missing(self, detail: &dyn fmt::Display) -> Fault {
@@ -51,6 +41,22 @@ impl Cli {
             "The {name} CLI was not found ({detail}). Install {product}, or set {variable} to its absolute path."
         )
     }
+}
+
+/// `argv` in the job's directory, with the variables that any member gets.
+pub fn command_in(members: &Members, job: &Job, argv: Vec<OsString>) -> Result<Command, Fault> {
+    if !job.dir.is_dir() {
+        let dir = job.dir.display();
+        return Err(fault!(
+            Setup,
+            "工作目录 {dir} 不存在。请创建它，或修改成员的目录。",
+            "The directory {dir} does not exist. Create it, or change the member's directory."
+        ));
+    }
+    let mut env = environment(&members.env);
+    env.extend(job.env.clone());
+    set_proxy(&mut env, job.proxy.as_deref());
+    Ok(Command::new(argv, &job.dir, env))
 }
 
 pub fn cannot_prepare(path: &Path, cause: &io::Error) -> Fault {

@@ -1,4 +1,4 @@
-//! What the Codex and Claude members share. Each attempt is one process, spoken to in lines of JSON.
+//! What the Codex, Claude and ACP members share. Each attempt is one process, spoken to in lines of JSON.
 
 mod confinement;
 mod dialogue;
@@ -9,5 +9,5 @@ mod report;
 pub use confinement::Confinement;
 pub use dialogue::{Outcome, Protocol, converse};
 pub use instructions::standing_instructions;
-pub use launch::{Cli, cannot_prepare, no_sandbox};
+pub use launch::{Cli, cannot_prepare, command_in, no_sandbox};
 pub use report::Report;

@@ -145,7 +145,7 @@ impl<'a> Report<'a> {
         quote(self.job.endpoint.as_ref(), &self.scrub(words))
     }
 
-    fn scrub(&self, words: &str) -> String {
+    pub fn scrub(&self, words: &str) -> String {
         self.own_keys.iter().fold(words.into(), |words, key| scrub(key, &words))
     }
 

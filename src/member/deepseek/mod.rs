@@ -33,12 +33,7 @@ pub async fn run(members: &Members, job: &Job, sink: Sink<'_>, stop: &Cancellati
         Ok::<_, Fault>((shell, setup::first_turn(host, job, sink).await?))
     };
     let (shell, mut turn) = stop.run_until_cancelled(prepare).await.ok_or_else(Fault::cancelled)??;
-    if shell.is_coarse() {
-        sink(Activity::Note(text!(
-            "此系统的沙箱无法对成员的命令保护 .git，也无法隐藏 DSH 的密钥文件",
-            "This system's sandbox cannot protect .git from the member's commands, nor hide DSH's key files from them"
-        )));
-    }
+    shell.caveat().into_iter().for_each(|caveat| sink(Activity::Note(caveat)));
 
     let enrolled = children.enrol(&turn, bounds)?;
     let mut attempt = Attempt::new(host, &job.outfit, &enrolled.rules, &shell, sink, stop);
