@@ -18,8 +18,8 @@ const rig = useCouncil((model) => {
   const members = [{ id: 'm_old', name: 'Old', kind: 'gemini', model: MODEL }]
   return {
     userHome,
-    env: { MY_KEY: KEY, GEMINI_API_KEY: KEYS.relay, GOOGLE_GEMINI_BASE_URL: model.url },
-    files: { 'storages/council.json': { roles: [], groups: [], members } },
+    env: { GEMINI_API_KEY: KEYS.relay, GOOGLE_GEMINI_BASE_URL: model.url },
+    files: { '.env': `MY_KEY=${KEY}\n`, 'storages/council.json': { roles: [], groups: [], members } },
   }
 })
 const stored = async (id) => (await rig.host.get('/state')).state.members.find((member) => member.id === id)

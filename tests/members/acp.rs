@@ -182,6 +182,11 @@ async fn gemini_is_refused_a_tool_that_its_role_lacks_and_stop_ends_its_commands
     attempt.fault(Cause::Cancelled);
     assert_eq!((attempt.tool_states(), attempt.usage().calls), (vec![ToolState::Failed, ToolState::Denied], 2));
     assert_eq!((rig.listing(), rig.processes()), (vec!["begun".into()], vec![]));
+
+    let later = Model::steps(&[]).await;
+    let job = Job { conversation: attempt.conversation(), prompt: "Go on.".into(), ..gemini(&rig, &later) };
+    assert_eq!(rig.run(&job).await.text(), "done");
+    assert!(later.requests()[0].text.contains("Do the task."));
 }
 
 #[tokio::test]
@@ -229,6 +234,10 @@ async fn any_other_agent_has_a_home_of_its_own_and_is_not_asked_for_what_it_lack
         reply() { read -r line && echo "{\"id\":\"$1\",$2}"; }
         reply initialize '"result":{"protocolVersion":1}'
         reply session/new '"result":{"sessionId":"s"}'
+        for status in pending completed completed pending failed; do
+            call='"sessionUpdate":"tool_call","toolCallId":"0","kind":"execute","rawOutput":{"exit_code":0}'
+            printf '{"method":"session/update","params":{"sessionId":"s","update":{%s,"status":"%s"}}}\n' $call $status
+        done
         reply session/prompt '"error":{"code":-32003,"message":"spent"}'"#;
     let line = format!("{} '$HOME;x'", rig.program("bin/agent", script).display());
     let job = Job {
@@ -239,12 +248,14 @@ async fn any_other_agent_has_a_home_of_its_own_and_is_not_asked_for_what_it_lack
     };
     let attempt = rig.run(&job).await;
     attempt.fault(Cause::RateLimited);
+    assert_eq!((attempt.tool_states(), commands(&attempt).len()), (vec![ToolState::Ok, ToolState::Failed], 2));
     assert_eq!(output(&rig.members.paths.acp_homes(), "stat -c %a *; cat */seen"), format!("700\n$HOME;x {STORED} \n"));
 
     rig.run(&Job { conversation: attempt.conversation(), ..job.clone() }).await.fault(Cause::UnknownConversation);
     assert!(rig.run(&Job { model: Some("m".into()), ..job.clone() }).await.fault(Cause::Setup).contains("model m"));
-    let images = vec![rig.write("a.png", png())];
-    assert!(rig.run(&Job { images, ..job }).await.fault(Cause::Setup).contains("no pictures"));
+    let (images, access) = (vec![rig.write("a.png", png())], Access::DangerFullAccess);
+    assert!(rig.run(&Job { images, access, ..job }).await.fault(Cause::Setup).contains("no pictures"));
+    assert_eq!(fs::read_dir(rig.members.paths.acp_homes()).unwrap().count(), 2);
 }
 
 fn opencode(rig: &Rig, model: &Model) -> Job {

@@ -61,7 +61,9 @@ impl Agent {
     /// Members that are started alike share a home, so a stand-in has the login of the member it stands in for.
     pub fn settle(paths: &Paths, job: &Job, words: &[String]) -> io::Result<Self> {
         let vendor = Vendor::of(words);
-        let id = fingerprint(json!([words, job.launch.env, job.provider]).to_string().as_bytes());
+        // What a confined command left in the folder, such as a plugin, must never run unconfined.
+        let unconfined = job.access == Access::DangerFullAccess;
+        let id = fingerprint(json!([words, job.launch.env, job.provider, unconfined]).to_string().as_bytes());
         create_private_dir(&paths.acp_homes())?;
         let home = std::fs::canonicalize(paths.acp_homes())?.join(id);
         let state = if vendor == Vendor::Gemini { home.join(".gemini") } else { home.clone() };

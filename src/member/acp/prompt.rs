@@ -48,7 +48,7 @@ impl Prompt {
     /// To be called when the model has answered what was last sent.
     pub fn newly_heard(&mut self) -> impl Iterator<Item = AttemptId> {
         let from = std::mem::replace(&mut self.heard, self.sent);
-        self.steers[from..self.sent].iter().map(|steer| steer.id.clone())
+        self.steers[from..self.sent].iter().map(|steer| steer.id)
     }
 
     /// All of it each time, because Gemini forgets a turn that was cancelled. It never begins with the user's words,

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 use serde_json::{Value, json};
+use uuid::Uuid;
 
 use super::wire::{Permission, ToolCall};
 use crate::member::Activity;
@@ -13,25 +14,30 @@ use crate::model::Grant;
 /// Where agents put a command's exit code in `rawOutput`. The protocol leaves that open.
 const EXIT_CODES: [&str; 3] = ["/metadata/exit", "/exit_code", "/exitCode"];
 
-/// The calls that have been heard of. One that has ended is `None`, so that it is reported once.
 #[derive(Default)]
-pub struct Calls(HashMap<String, Option<ToolCall>>);
+pub struct Calls {
+    /// By the agent's id. One that has ended is `None`, so that it is reported once.
+    known: HashMap<String, Option<ToolCall>>,
+}
 
 impl Calls {
     pub fn is_new(&self, call: &ToolCall) -> bool {
-        !self.0.contains_key(&call.tool_call_id)
+        self.known.get(&call.tool_call_id).is_none_or(|old| old.is_none() && call.status.as_deref() == Some("pending"))
     }
 
     pub fn update(&mut self, report: &mut Report, news: ToolCall) {
         report.send(Activity::Progress);
         let id = news.tool_call_id.clone();
-        let Some(call) = self.merge(news) else { return };
+        if !self.is_new(&news) && matches!(self.known.get(&id), Some(None)) {
+            return;
+        }
+        let call = self.merge(news);
         match call.status.as_deref() {
             // Its arguments may still be on their way.
             None | Some("pending") if call.command().is_none() => {}
             Some(status @ ("completed" | "failed")) => {
                 call.end(report, status == "completed");
-                self.0.insert(id, None);
+                self.known.insert(id, None);
             }
             _ => call.start(report),
         }
@@ -40,14 +46,12 @@ impl Calls {
     /// The sandbox is around the whole agent and no answer widens it, so there is nothing for the user to decide.
     pub fn permit(&mut self, report: &mut Report, asked: Permission) -> Value {
         let (id, kit) = (asked.tool_call.tool_call_id.clone(), &report.job.outfit.kit);
-        let mut allowed = false;
-        if let Some(call) = self.merge(asked.tool_call) {
-            call.start(report);
-            allowed = call.grant().is_none_or(|grant| kit.grants(grant));
-        }
+        let call = self.merge(asked.tool_call);
+        call.start(report);
+        let allowed = call.grant().is_none_or(|grant| kit.grants(grant));
         if !allowed {
-            report.tool_ended(&id, false, Some("this role does not have that tool"));
-            self.0.insert(id, None);
+            report.tool_ended(&call.tool_call_id, false, Some("this role does not have that tool"));
+            self.known.insert(id, None);
         }
         // An agent may store a standing answer, which would then hold for other roles.
         let kinds: &[&str] = if allowed { &["allow_once", "allow_always"] } else { &["reject_once"] };
@@ -59,14 +63,20 @@ impl Calls {
 
     /// Ends the calls of a cancelled turn, of which an agent may say no more.
     pub fn abandon(&mut self, report: &mut Report) {
-        self.0.drain().for_each(|(id, _)| report.tool_ended(&id, false, None));
+        for call in self.known.values_mut().filter_map(Option::take) {
+            report.command_ended(&call.tool_call_id, None, "");
+            report.tool_ended(&call.tool_call_id, false, None);
+        }
     }
 
-    fn merge(&mut self, news: ToolCall) -> Option<&ToolCall> {
-        let call = self.0.entry(news.tool_call_id.clone()).or_insert_with(|| Some(ToolCall::default())).as_mut()?;
-        let old = std::mem::take(call);
-        *call = ToolCall {
-            tool_call_id: news.tool_call_id,
+    fn merge(&mut self, news: ToolCall) -> &ToolCall {
+        let slot = self.known.entry(news.tool_call_id).or_default();
+        let old = slot.take().unwrap_or_else(|| {
+            // Some relays give every call the same id.
+            ToolCall { tool_call_id: Uuid::new_v4().to_string(), ..ToolCall::default() }
+        });
+        slot.insert(ToolCall {
+            tool_call_id: old.tool_call_id,
             title: news.title.or(old.title),
             name: news.name.or(old.name),
             kind: old.kind.filter(|kind| kind != "other").or(news.kind),
@@ -75,8 +85,7 @@ impl Calls {
             locations: news.locations.filter(|places| !places.is_empty()).or(old.locations),
             raw_input: news.raw_input.or(old.raw_input),
             raw_output: news.raw_output.or(old.raw_output),
-        };
-        Some(call)
+        })
     }
 }
 
@@ -110,7 +119,11 @@ impl ToolCall {
 
     fn start(&self, report: &mut Report) {
         let name = self.name.as_deref().or(self.kind.as_deref()).filter(|name| *name != "other").unwrap_or("tool");
-        report.tool_started(&self.tool_call_id, name, &self.detail(report));
+        let (id, detail) = (&self.tool_call_id, self.detail(report));
+        match self.grant() {
+            Some(Grant::Shell) => report.command_started(id, name, &detail),
+            _ => report.tool_started(id, name, &detail),
+        }
     }
 
     fn end(&self, report: &mut Report, completed: bool) {
@@ -123,11 +136,10 @@ impl ToolCall {
         let ok = completed && exit_code.is_none_or(|code| code == 0);
         // A file that was read may hold the words of a refusal.
         let refusal = report.refusal_in(&output, ok).filter(|_| ran || !ok);
+        report.command_ended(&self.tool_call_id, exit_code, &output);
         // Without an exit code, a refusal is all that is known of how a command went.
         report.tool_ended(&self.tool_call_id, ok && (exit_code.is_some() || refusal.is_none()), refusal);
-        if ran {
-            report.send(Activity::ran(self.detail(report), exit_code, &output));
-        } else if ok && self.grant() == Some(Grant::Write) {
+        if ok && self.grant() == Some(Grant::Write) {
             let mut paths: Vec<_> = self.paths().map(|path| report.job.dir.join(path)).collect();
             paths.dedup();
             paths.into_iter().for_each(|path| report.send(Activity::Wrote(path)));
