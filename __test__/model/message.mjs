@@ -5,6 +5,7 @@ import { SERVED } from './conversation.mjs'
 import { say } from './replies.mjs'
 
 const STRUCTURED_TOOLS = ['structured_output', 'StructuredOutput']
+const ESCALATED = { sandbox_permissions: 'require_escalated', justification: 'It needs more.' }
 const USAGE = { input: 100, output: 20, cached: 0 }
 
 export const newId = (prefix) => `${prefix}_${randomUUID().replaceAll('-', '')}`
@@ -27,7 +28,7 @@ const TOOLS = {
   host: hostTools,
   chat: hostTools,
   claude: {
-    shell: (command) => ['Bash', { command }],
+    shell: (command, escalated) => ['Bash', { command, dangerouslyDisableSandbox: escalated }],
     write: (path, content) => ['Write', { file_path: path, content }],
   },
   gemini: {
@@ -35,7 +36,7 @@ const TOOLS = {
     write: (path, content) => ['write_file', { file_path: path, content }],
   },
   codex: {
-    shell: (cmd) => ['exec_command', { cmd }],
+    shell: (cmd, escalated) => ['exec_command', { cmd, ...(escalated && ESCALATED) }],
     // Codex offers its patch tool only to models that it knows, but takes a patch through the shell from any.
     write: (path, content, { tools, codeMode }) =>
       codeMode || tools.includes('apply_patch')
@@ -55,7 +56,7 @@ function part(reply, request) {
     case 'call':
       return toolCall(request.served?.includes(reply.name) ? SERVED + reply.name : reply.name, reply.args)
     case 'shell':
-      return toolCall(...TOOLS[request.via].shell(reply.command))
+      return toolCall(...TOOLS[request.via].shell(reply.command, reply.escalated))
     case 'write':
       return toolCall(...TOOLS[request.via].write(reply.path, reply.content, request))
     case 'structured': {

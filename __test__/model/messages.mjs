@@ -4,13 +4,19 @@ import { blocks, imageEntry, plainTools, summarise, textOf } from './conversatio
 import { openStream, sendJson } from './http.mjs'
 import { newId } from './message.mjs'
 
+/** How Claude hands on a line that came in mid-turn: inside a tool's result for some models, after it for others. */
+const STEER = /The user sent a new message while you were working:\n([\s\S]*?)\n\nThis is how Claude Code surfaces/g
+
+const steers = (text) => [...text.matchAll(STEER)].map(([, user]) => ({ user }))
+
 function entries(block, role) {
   if (block.type === 'tool_use') return [{ calls: true }]
   if (role !== 'user') return []
   if (block.type === 'image') return [imageEntry(block.source.data)]
-  if (block.type !== 'tool_result') return [{ user: block.text }]
+  if (block.type !== 'tool_result') return [{ user: steers(block.text ?? '')[0]?.user ?? block.text }]
   const images = blocks(block.content).filter(({ type }) => type === 'image')
-  return [{ result: textOf(block.content) }, ...images.map(({ source }) => imageEntry(source.data))]
+  const result = textOf(block.content)
+  return [{ result }, ...images.map(({ source }) => imageEntry(source.data)), ...steers(result)]
 }
 
 export function read(body, headers) {

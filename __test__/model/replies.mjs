@@ -17,6 +17,9 @@ export const say = (text, { chunks = 1, delayMs = 0, stop, usage } = {}) => ({
 /** Runs a command with the caller's shell tool. */
 export const shell = (command) => ({ type: 'shell', command })
 
+/** Asks to run a command outside the caller's sandbox. */
+export const escalate = (command) => ({ type: 'shell', command, escalated: true })
+
 /** Creates a file with the caller's file tool. Codex's patch format always ends the file with a newline. */
 export const write = (path, content) => ({ type: 'write', path, content })
 

@@ -8,7 +8,7 @@ export type Undo = () => unknown
 export type Block = { type: 'text'; text: string } | { type: 'image'; attachment: unknown }
 export type Route = { provider?: string; model?: string; reasoningEffort?: string; maxTokens?: number }
 export type Policy = { mode: Access; workspaceRoot: string }
-export type Failure = { code: string; message: string; status?: number }
+export type Failure = { code: string; message: string; status?: number; providerRetryAfterMs?: number }
 export type Handler = (request: IncomingMessage, response: ServerResponse) => void
 
 export interface Message {

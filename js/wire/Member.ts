@@ -26,6 +26,10 @@ avatar?: string,
  */
 persistent?: boolean, 
 /**
+ * Names from the `mcpServers` setting. Only the user sets them.
+ */
+mcp?: Array<string>, 
+/**
  * Staffed for one run.
  */
 ephemeral?: boolean, updatedAt?: number, };

@@ -10,4 +10,4 @@ export type MemberEdit = { id?: string | null, name?: string | null, kind?: Kind
 /**
  * This and `env` start a program, so no tool may fill them in.
  */
-command?: CommandLine | null, env?: { [key in string]: string } | null, roleId?: RoleId | null, cwd?: string | null, avatar?: string | null, persistent?: boolean | null, groupId?: string | null, };
+command?: CommandLine | null, env?: { [key in string]: string } | null, roleId?: RoleId | null, cwd?: string | null, avatar?: string | null, persistent?: boolean | null, mcp?: Array<string> | null, groupId?: string | null, };

@@ -35,7 +35,11 @@ deepseekProvider: string | null, deepseekModel: string | null, strictDelegate: b
 /**
  * 0 is no limit.
  */
-memberHardLimitMinutes: number, reviewTimeoutSeconds: number, imageTimeoutSeconds: number, 
+memberHardLimitMinutes: number, 
+/**
+ * How long a rate limit or an outage is waited out. 0 is not at all.
+ */
+endpointWaitMinutes: number, mcpServers: Array<string>, reviewTimeoutSeconds: number, imageTimeoutSeconds: number, 
 /**
  * For each check, and for a project's set-up command.
  */

@@ -123,7 +123,7 @@ fn message_of(body: &[u8]) -> String {
 }
 
 /// Without a proxy of ours, the user's proxy variables apply, as they do to the CLIs.
-async fn client(target: &str, proxy: Option<&str>, redirects: fn() -> Policy) -> Result<Client, Failure> {
+pub(crate) async fn client(target: &str, proxy: Option<&str>, redirects: fn() -> Policy) -> Result<Client, Failure> {
     let (direct, proxy) = (is_loopback(target), proxy.map(Proxy::all).transpose()?);
     let builder = move || {
         let agent = concat!("dsh-council/", env!("CARGO_PKG_VERSION"));

@@ -3,6 +3,7 @@
 mod endpoint;
 mod http;
 mod keys;
+mod mcp;
 mod models;
 mod paths;
 mod private;
@@ -14,6 +15,7 @@ mod settings;
 pub use endpoint::*;
 pub use http::*;
 pub use keys::*;
+pub use mcp::*;
 pub use models::*;
 pub use paths::*;
 pub use private::*;

@@ -43,6 +43,11 @@ impl Paths {
         self.storages().join("council-codex")
     }
 
+    /// Where the user's MCP servers run.
+    pub fn mcp_home(&self) -> PathBuf {
+        self.storages().join("council-mcp")
+    }
+
     pub fn claude_home(&self) -> PathBuf {
         self.storages().join("council-claude")
     }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use ts_rs::TS;
 
-use super::Isolation;
+use super::{Isolation, McpServers};
 use crate::model::{Extra, GroupId, Mode, Result, check_spelling, decode};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -50,6 +50,10 @@ pub struct Settings {
     pub member_idle_minutes: f64,
     /// 0 is no limit.
     pub member_hard_limit_minutes: f64,
+    /// How long a rate limit or an outage is waited out. 0 is not at all.
+    pub endpoint_wait_minutes: f64,
+    #[ts(as = "Vec<String>")]
+    pub mcp_servers: McpServers,
     pub review_timeout_seconds: f64,
     pub image_timeout_seconds: f64,
     /// For each check, and for a project's set-up command.
@@ -85,6 +89,8 @@ impl Default for Settings {
             check_timeout_minutes: 30.0,
             member_idle_minutes: 10.0,
             member_hard_limit_minutes: 360.0,
+            endpoint_wait_minutes: 30.0,
+            mcp_servers: McpServers::default(),
             review_timeout_seconds: 600.0,
             image_timeout_seconds: 240.0,
             reuse_agents: false,
@@ -155,6 +161,14 @@ impl Settings {
                 "memberHardLimitMinutes cannot be negative (0 is no limit)"
             ));
         }
+        if self.endpoint_wait_minutes < 0.0 {
+            return Err(error!(
+                BadArgs,
+                "endpointWaitMinutes 不能是负数（0 表示不等待）",
+                "endpointWaitMinutes cannot be negative (0 is no waiting)"
+            ));
+        }
+        self.mcp_servers.check()?;
         for (name, base) in [("claudeBase", &mut self.claude_base), ("codexBase", &mut self.codex_base)] {
             if let Some(base) = base {
                 check_url(name, base, &["http", "https"])?;
@@ -173,6 +187,10 @@ impl Settings {
 
     pub fn hard_limit(&self) -> Option<Duration> {
         (self.member_hard_limit_minutes > 0.0).then(|| seconds(self.member_hard_limit_minutes * 60.0))
+    }
+
+    pub fn endpoint_patience(&self) -> Duration {
+        seconds(self.endpoint_wait_minutes * 60.0)
     }
 
     pub fn review_deadline(&self) -> Duration {
@@ -244,6 +262,9 @@ mod tests {
         for (name, value) in [
             ("memberIdleMinutes", json!(0)),
             ("memberHardLimitMinutes", json!(-1)),
+            ("endpointWaitMinutes", json!(-1)),
+            ("mcpServers", json!("docs")),
+            ("mcpServers", json!({"my docs": {"command": "x"}})),
             ("maxConcurrent", json!(1.5)),
             ("strictDelegate", json!("no")),
             ("defaultMode", json!("crowd")),

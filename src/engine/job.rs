@@ -130,10 +130,14 @@ impl Context<'_> {
             brief.seat_id.map(|seat| Post { run: self.key.0.clone(), task: brief.task, attempt: brief.attempt, seat });
         let caller = Caller { session: self.scene.session.clone(), call_id: None, turn: None, member: post };
         let served = Served { core: self.core.clone(), caller, names: kit.served.clone() };
+        let (settings, works) =
+            (&self.site.settings, brief.step.is_work() && brief.seat.speaks() && !self.site.read_only);
         Outfit {
             toolbox: (!kit.served.is_empty()).then(|| Arc::new(served) as _),
             inbox: Some(self.setting.inbox.clone()),
             may_ask: self.may_write() && brief.footing != Footing::Throwaway && !self.core.headless,
+            patience: settings.endpoint_patience(),
+            mcp: settings.mcp_servers.chosen(brief.seat.member.mcp.iter().flatten().filter(|_| works)),
             kit,
             ..Outfit::default()
         }

@@ -113,6 +113,7 @@ impl Roster {
         edit.cwd.apply(&mut member.cwd);
         edit.avatar.apply(&mut member.avatar);
         edit.persistent.apply(&mut member.persistent);
+        edit.mcp.apply(&mut member.mcp);
         let active = self.active_group_id.clone().filter(|id| edit.id.is_none() && self.group(id).is_ok());
         self.enrol(member.clone(), edit.group_id.or(active).as_ref())?;
         Ok(member)

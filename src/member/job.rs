@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::Outfit;
 use crate::config::{Endpoint, Env};
-use crate::model::{AttemptId, ConversationId, Kind, Launch, SessionId, Text, ToolState, Usage};
+use crate::model::{AttemptId, ConversationId, Fault, Kind, Launch, SessionId, Text, ToolState, Usage};
 use crate::ports::Access;
 use crate::process::Clip;
 
@@ -99,6 +99,13 @@ pub enum Activity {
     },
     /// The model has been given this [`super::Steer`].
     Heard(AttemptId),
+    /// A kind has put this steer in the conversation. It leaves this module as `Heard`, once the model answers.
+    Told(AttemptId),
+    /// A kind has met a rate limit, which ends after `reset` if it knows. It leaves this module as `Waiting`.
+    Limited {
+        fault: Fault,
+        reset: Option<Duration>,
+    },
     /// The member wrote this file with a file tool.
     Wrote(PathBuf),
     /// The member was refused something, described for its reviewers.

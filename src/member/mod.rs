@@ -1,6 +1,7 @@
 //! Members: one way to run an attempt, whatever the agent behind it.
 
 mod acp;
+mod backoff;
 mod calls;
 mod claude;
 mod cli;
@@ -8,7 +9,9 @@ mod codex;
 pub mod deepseek;
 mod image;
 mod job;
+mod mcp;
 mod outfit;
+mod permission;
 mod picture;
 pub mod served;
 mod watchdog;
@@ -18,6 +21,7 @@ use std::sync::Arc;
 use calls::Calls;
 pub use job::*;
 pub use outfit::*;
+use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 use watchdog::Watchdog;
 
@@ -33,11 +37,12 @@ pub struct Members {
     pub host: Host,
     pub supervisor: Supervisor,
     pub children: deepseek::Children,
+    gates: backoff::Gates,
 }
 
 impl Members {
     pub fn new(paths: Paths, env: Arc<Env>, host: Host, supervisor: Supervisor) -> Self {
-        Self { paths, env, host, supervisor, children: deepseek::Children::default() }
+        Self { paths, env, host, supervisor, children: deepseek::Children::default(), gates: backoff::Gates::default() }
     }
 
     /// Runs one attempt under the watchdog. When it returns, every process the attempt started is gone.
@@ -47,9 +52,18 @@ impl Members {
         }
         let can = Capabilities::of(job.kind);
         let watchdog = Watchdog::new(job.limits, can.shows_progress, stop);
+        let waiting = Mutex::new(None);
         let sink: Sink = &|activity| {
             watchdog.observe(&activity);
-            sink(activity);
+            // An agent may go on with other calls while one waits for the user. The wait must stay in sight.
+            let reminder = match &activity {
+                Activity::Waiting(_) | Activity::Started => {
+                    *waiting.lock() = Some(activity.clone()).filter(|it| *it != Activity::Started);
+                    None
+                }
+                _ => waiting.lock().clone(),
+            };
+            [activity].into_iter().chain(reminder).for_each(sink);
         };
         if !can.queues {
             sink(Activity::Started);
@@ -58,10 +72,15 @@ impl Members {
         let (stop, mut job) = (watchdog.halt(), job.clone());
         let calls = job.outfit.toolbox.take().map(|toolbox| Calls::new(toolbox, watchdog.idle_clock(), stop));
         job.outfit.toolbox = calls.clone().map(|calls| calls as _);
-        let result = watchdog.watch(self.run_kind(&job, sink, stop)).await;
+        // Servers have their own limit for starting, and that time is not the member's silence.
+        let starting = watchdog.idle_clock().hold();
+        let servers = mcp::Servers::connect(self, &mut job, sink, stop).await;
+        drop(starting);
+        let result = watchdog.watch(self.persist(&job, sink, stop)).await;
         if let Some(calls) = calls {
             calls.end().await;
         }
+        servers.close().await;
         result
     }
 

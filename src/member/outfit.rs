@@ -2,12 +2,16 @@
 
 use std::fmt;
 use std::sync::Arc;
+use std::time::Duration;
 
+use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
+use rmcp::model::{CallToolResult, ContentBlock};
 use serde_json::Value;
 use tokio::sync::{Mutex, mpsc};
 use tokio_util::sync::CancellationToken;
 
+use crate::config::McpServer;
 use crate::model::{AttemptId, Capabilities, Grant, Kind, Kit, Text};
 use crate::ports::ChildTool;
 
@@ -20,9 +24,25 @@ pub struct Outfit {
     pub may_ask: bool,
     /// Whether someone else can take over, so that an endpoint's outage ends the attempt and is not waited out.
     pub has_fallback: bool,
+    /// How long a rate limit or an outage is waited out. With none, only the agent's own retries are made.
+    pub patience: Duration,
+    /// The user's MCP servers by name, each absent if the settings do not define it.
+    pub mcp: Vec<(String, Option<McpServer>)>,
 }
 
 impl Outfit {
+    /// Whether we end a try at its first rate limit. Otherwise the agent's own retries are the only hope.
+    pub(super) fn minds_limits(&self) -> bool {
+        self.has_fallback || !self.patience.is_zero()
+    }
+
+    /// The next steer. It never comes where there is no inbox, or that has closed. Dropping the future loses none.
+    pub(super) async fn next_steer(&self) -> Steer {
+        let next = async { self.inbox.as_ref()?.lock().await.recv().await };
+        let Some(steer) = next.await else { return std::future::pending().await };
+        steer
+    }
+
     /// What the kit asks for that this kind cannot do.
     pub(super) fn shortfalls(&self, kind: Kind) -> Vec<Text> {
         let (kit, can) = (&self.kit, Capabilities::of(kind));
@@ -66,6 +86,20 @@ pub trait Toolbox: Send + Sync + fmt::Debug {
         arguments: Value,
         abort: CancellationToken,
     ) -> BoxFuture<'static, Result<String, String>>;
+
+    /// The same for an agent that speaks MCP, whose results may hold pictures.
+    fn call_in_full(
+        &self,
+        name: String,
+        arguments: Value,
+        abort: CancellationToken,
+    ) -> BoxFuture<'static, CallToolResult> {
+        let wrap = |result| match result {
+            Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]),
+            Err(text) => CallToolResult::error(vec![ContentBlock::text(text)]),
+        };
+        self.call(name, arguments, abort).map(wrap).boxed()
+    }
 }
 
 /// Words for a member in the middle of its turn.

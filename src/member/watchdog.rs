@@ -101,6 +101,8 @@ impl Watchdog {
             | Activity::Break
             | Activity::Ran { .. }
             | Activity::Heard(_)
+            | Activity::Told(_)
+            | Activity::Limited { .. }
             | Activity::Denied(_)
             | Activity::Retrying(_)
             | Activity::Usage(_)

@@ -94,6 +94,8 @@ pub struct MemberEdit {
     pub avatar: Patch<String>,
     #[ts(as = "Option<bool>")]
     pub persistent: Patch<bool>,
+    #[ts(as = "Option<Vec<String>>")]
+    pub mcp: Patch<Vec<String>>,
     #[serde(deserialize_with = "unless_blank")]
     #[ts(as = "Option<String>")]
     pub group_id: Option<GroupId>,

@@ -34,6 +34,7 @@ impl Member {
             cwd_by_model: None,
             avatar: None,
             persistent: None,
+            mcp: None,
             ephemeral: None,
             updated_at: None,
             extra: Default::default(),

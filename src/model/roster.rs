@@ -100,6 +100,9 @@ pub struct Member {
     /// Whether the member keeps its conversation from one task to the next. Absent: as its kind does.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub persistent: Option<bool>,
+    /// Names from the `mcpServers` setting. Only the user sets them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mcp: Option<Vec<String>>,
     /// Staffed for one run.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub ephemeral: Option<bool>,

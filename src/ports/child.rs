@@ -7,7 +7,7 @@ use serde_json::Value;
 use ts_rs::TS;
 
 use super::Access;
-use crate::model::SessionId;
+use crate::model::{AttemptId, SessionId};
 
 #[derive(Clone, Debug, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
@@ -72,7 +72,11 @@ pub enum ChildReport {
         output: u64,
     },
     Retrying {
-        message: String,
+        failure: ChildFailure,
+    },
+    /// This steer has joined the conversation.
+    Told {
+        id: AttemptId,
     },
     ToolStarted {
         id: String,
@@ -100,6 +104,11 @@ pub enum ChildReport {
 pub enum ChildMessage {
     /// Ends the turn in any state. The reply still comes.
     Stop,
+    /// Words for the child's next step. They are dropped if the turn has ended.
+    Steer {
+        id: AttemptId,
+        text: String,
+    },
     Result {
         call: u32,
         outcome: CallOutcome,
@@ -127,9 +136,12 @@ pub struct ChildEnd {
 }
 
 #[derive(Debug, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
 #[ts(export)]
 pub struct ChildFailure {
     pub code: String,
     pub message: String,
     pub status: Option<u16>,
+    /// When the provider asks to be tried again.
+    pub retry_after_ms: Option<f64>,
 }

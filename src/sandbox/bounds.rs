@@ -28,9 +28,7 @@ impl Bounds {
 
     /// Where `path` leads from the directory, whether or not anything is there yet.
     pub fn resolve(&self, path: &Path) -> Result<PathBuf, String> {
-        // Windows takes `..` away before it follows links. Elsewhere this changes nothing that matters.
-        let whole = std::path::absolute(self.dir.join(path)).ok();
-        whole.and_then(|whole| real(&whole, &mut { MAX_LINKS })).ok_or_else(|| "that path leads nowhere".into())
+        real_path(&self.dir.join(path)).ok_or_else(|| "that path leads nowhere".into())
     }
 
     pub fn check_read(&self, path: &Path) -> Result<(), String> {
@@ -82,6 +80,11 @@ impl Bounds {
 }
 
 /// Like `canonicalize`, but the end of the path, or of a link in it, may be missing.
+pub fn real_path(path: &Path) -> Option<PathBuf> {
+    // Windows takes `..` away before it follows links. Elsewhere this changes nothing that matters.
+    real(&std::path::absolute(path).ok()?, &mut { MAX_LINKS })
+}
+
 fn real(path: &Path, links_left: &mut u8) -> Option<PathBuf> {
     let mut reached = PathBuf::new();
     for component in path.components() {

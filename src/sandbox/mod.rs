@@ -9,7 +9,7 @@ mod harden;
 mod shell;
 mod stubs;
 
-pub use bounds::Bounds;
+pub use bounds::{Bounds, real_path};
 pub use checkout::Checkout;
 pub use shell::Shell;
 pub use stubs::{is_stub_name, possible_stubs};

@@ -21,6 +21,7 @@ macro_rules! for_each_cli {
 }
 
 mod acp;
+mod backoff;
 mod confinement;
 mod endpoints;
 mod faults;
@@ -28,9 +29,12 @@ mod image;
 mod keys;
 mod kit;
 mod login;
+mod mcp;
 mod model;
+mod permission;
 mod rig;
 mod served;
+mod steering;
 mod stub;
 mod transcripts;
 mod turns;

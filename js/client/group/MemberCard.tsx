@@ -13,6 +13,7 @@ import { dragMember } from './drag'
 import { LaunchFields } from './LaunchFields'
 import { ModelField, ProviderField } from './ModelFields'
 import { Removal } from './Removal'
+import { ServerFields } from './ServerFields'
 
 export function MemberCard({ member, council }: { member: Member; council: Council }) {
   const session = useSession()
@@ -79,6 +80,7 @@ export function MemberCard({ member, council }: { member: Member; council: Counc
             value={member.cwd ?? ''}
             save={(cwd) => edit({ cwd })}
           />
+          <ServerFields member={member} defined={council.config.mcpServers} save={(mcp) => edit({ mcp })} />
           <div className="cc-actions">
             <AvatarPicker member={member} />
             <span className="cc-grow" />

@@ -46,6 +46,7 @@ export function Preferences({ council: { config } }: { council: Council }) {
           <NumberSetting name="maxConcurrent" config={config} />
           <NumberSetting name="memberIdleMinutes" config={config} />
           <NumberSetting name="memberHardLimitMinutes" config={config} />
+          <NumberSetting name="endpointWaitMinutes" config={config} />
           <NumberSetting name="reviewTimeoutSeconds" config={config} />
           <NumberSetting name="imageTimeoutSeconds" config={config} />
           <NumberSetting name="lowBalanceThreshold" config={config} />

@@ -11,9 +11,10 @@ import type { Exchange } from '../port'
 import type { Sessions } from '../sessions'
 import { Calls } from './calls'
 import { equip } from './equip'
-import { observe, type Report } from './observe'
+import { failureOf, observe, type Report } from './observe'
 import type { Places } from './places'
 import { reroute, routeOf } from './route'
+import { Steers } from './steers'
 
 /** The parent's own preset may lack the file tools, or the room for a persona. */
 const PRESET = 'standard'
@@ -22,6 +23,7 @@ export class Child {
   readonly #stop = new AbortController()
   readonly #report: Report
   readonly #calls: Calls
+  readonly #steers = new Steers()
   #agent?: Agent
   #end: ChildEnd = { reason: 'aborted', failure: null }
   #settle = () => {}
@@ -39,6 +41,7 @@ export class Child {
     exchange.onMessage = (value) => {
       const message = value as ChildMessage
       if (message.type === 'stop') this.#cancel()
+      else if (message.type === 'steer') this.#steers.add(message.id, message.text)
       else this.#calls.answer(message)
     }
     exchange.signal.addEventListener('abort', () => {
@@ -59,7 +62,7 @@ export class Child {
       )
       if (!this.#agent) throw inUse()
     } catch (error) {
-      return { reason: 'unstarted', failure: { code: codeOf(error), message: messageOf(error), status: null } }
+      return { reason: 'unstarted', failure: failureOf({ code: codeOf(error), message: messageOf(error) }) }
     }
     // The host honours the signal only until it has accepted the prompt.
     if (signal.aborted) this.#cancel()
@@ -74,6 +77,7 @@ export class Child {
     observe(agent, this.#report, (end) => {
       this.#end = end
     })
+    this.#steers.attach(agent, this.#report)
     this.#agent = agent
     this.#report({ type: 'started' })
   }

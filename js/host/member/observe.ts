@@ -1,6 +1,7 @@
 import type { ChildEnd } from '../../wire/ChildEnd'
+import type { ChildFailure } from '../../wire/ChildFailure'
 import type { ChildReport } from '../../wire/ChildReport'
-import { type Agent, textOf } from '../dsh'
+import { type Agent, type Failure, textOf } from '../dsh'
 
 export type Report = (report: ChildReport) => void
 
@@ -24,12 +25,15 @@ export function observe(agent: Agent, report: Report, onEnd: (end: ChildEnd) => 
       case 'tool/call':
         return report({ type: 'toolStarted', id: data.callId, name: data.name, arguments: data.arguments })
       case 'llm/retry':
-        return report({ type: 'retrying', message: data.failure.message })
+        return report({ type: 'retrying', failure: failureOf(data.failure) })
       case 'turn/end': {
         const { kind, error } = data.reason
-        const failure = error ? { code: error.code, message: error.message, status: error.status ?? null } : null
-        return onEnd({ reason: kind, failure })
+        return onEnd({ reason: kind, failure: error ? failureOf(error) : null })
       }
     }
   })
+}
+
+export function failureOf({ code, message, status, providerRetryAfterMs }: Failure): ChildFailure {
+  return { code, message, status: status ?? null, retryAfterMs: providerRetryAfterMs ?? null }
 }

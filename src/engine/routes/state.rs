@@ -43,9 +43,9 @@ impl Core {
                 memory.digest.map(|digest| (member.id.to_string(), json!({"digest": digest, "at": memory.at}))),
             );
         }
-        // Only settings go out: a key that we do not know may be a secret.
+        // Only settings go out: a key that we do not know may be a secret, and so may a server's definition.
         let (known, mut page) = (Settings::names(), snapshot.page.clone());
-        page.retain(|name, _| known.contains(name));
+        page.retain(|name, _| known.contains(name) && name != "mcpServers");
         history.extend([("memberMemory".into(), digests.into()), ("config".into(), page.into())]);
         let mut reply = json!(StateReply {
             state: State { roster, usage: usage.into_iter().map(|(id, (usage, _))| (id, usage)).collect(), history },

@@ -2,6 +2,7 @@
 
 mod login;
 mod output;
+mod permission;
 mod sandbox;
 mod tools;
 mod turn;
@@ -55,13 +56,15 @@ pub async fn run(members: &Members, job: &Job, sink: Sink<'_>, stop: &Cancellati
         return Err(report.unknown_conversation(&id.0));
     }
     let pictures = Picture::load_all(&job.images).await?;
-    sandbox::try_out(members, job, &command, stop).await?;
+    let sandboxed = sandbox::is_used(members, job, &command, sink, stop).await?;
     let temp = members.supervisor.scratch().map_err(|cause| cannot_prepare(&std::env::temp_dir(), &cause))?;
 
-    let permissions = sandbox::arguments(job, &confinement, Path::new(&command.argv[0]));
+    let permissions = sandbox::arguments(job, sandboxed, &confinement, Path::new(&command.argv[0]));
     let kit = &job.outfit.kit;
     let effort = kit.effort.as_ref().filter(|effort| Capabilities::of(job.kind).efforts.has(effort));
     let choices = [
+        // It repeats each line when that joins the conversation.
+        job.outfit.inbox.as_ref().map(|_| "--replay-user-messages".into()),
         effort.map(|effort| format!("--effort={effort}")),
         job.model.as_ref().map(|model| format!("--model={model}")),
         job.conversation.as_ref().map(|id| format!("--resume={id}")),
@@ -73,10 +76,14 @@ pub async fn run(members: &Members, job: &Job, sink: Sink<'_>, stop: &Cancellati
     command.env.insert("CLAUDE_CODE_TMPDIR".into(), temp.path().display().to_string());
     command.env.extend(kit.max_tokens.map(|most| ("CLAUDE_CODE_MAX_OUTPUT_TOKENS".into(), most.to_string())));
     command.env.extend(CALL_LIMITS.map(|name| (name.into(), Served::CALL_LIMIT.as_millis().to_string())));
+    // Otherwise it fails at once on a long rate limit, and does not say how long that is.
+    if job.outfit.minds_limits() {
+        command.env.insert("CLAUDE_CODE_RETRY_WATCHDOG".into(), "1".into());
+    }
     report.own_keys.extend(login::apply(&mut command, members, job, stop).await?);
 
     let (served, instructions) = (Served::for_job(job).await?, standing_instructions(job, &confinement, &INSTRUCTIONS));
-    let turn = turn::Turn::new(report, &instructions, &pictures, served.as_ref());
+    let turn = turn::Turn::new(report, sandboxed, &instructions, &pictures, served.as_ref());
     let outcome = tokio::select! {
         outcome = converse(members, job, command, turn, sink, stop) => outcome,
         never = output::report(temp.path(), sink) => match never {},

@@ -10,34 +10,35 @@ use tokio_util::sync::CancellationToken;
 use super::{CLAUDE, tools};
 use crate::config::quote;
 use crate::member::cli::{Confinement, no_sandbox};
-use crate::member::{Job, Members};
-use crate::model::Fault;
+use crate::member::{Activity, Job, Members, Sink};
+use crate::model::{Cause, Fault};
 use crate::ports::Access;
-use crate::process::Command;
+use crate::process::{Command, find_program};
 
 const TRIAL: &str = "bwrap --unshare-user --unshare-pid --unshare-net --ro-bind / / /bin/sh -c :";
 const TRIAL_LIMIT: Duration = Duration::from_secs(20);
 
-pub fn arguments(job: &Job, confinement: &Confinement, program: &Path) -> Vec<String> {
+pub fn arguments(job: &Job, sandboxed: bool, confinement: &Confinement, program: &Path) -> Vec<String> {
     let mode = if job.access == Access::ReadOnly { "dontAsk" } else { "acceptEdits" };
     let (given, served) = (tools::given(job), tools::served_rule());
     // Allowing `Edit` or `Write` by name would allow them everywhere. `acceptEdits` keeps them to the directory.
-    let allowed: Vec<_> =
-        given.iter().copied().filter(|tool| !tools::WRITING.contains(tool)).chain([&*served]).collect();
+    let judged = |tool: &&str| tools::WRITING.contains(tool) || (*tool == tools::SHELL && job.asks());
+    let allowed: Vec<_> = given.iter().copied().filter(|tool| !judged(tool)).chain([&*served]).collect();
     let mut arguments = vec![
         format!("--permission-mode={mode}"),
         format!("--tools={}", given.join(",")),
         format!("--allowedTools={}", allowed.join(",")),
     ];
-    arguments.extend(match job.access {
-        // Claude has no `bypassPermissions` for root. It asks us instead, and the turn says yes as the user has.
-        Access::DangerFullAccess => vec!["--permission-prompt-tool=stdio".into()],
-        _ => vec!["--permission-prompts=none".into(), format!("--settings={}", settings(job, confinement, program))],
-    });
+    // Claude has no `bypassPermissions` for root. It asks us instead, and we say yes as the user has.
+    let unconfined = job.access == Access::DangerFullAccess;
+    arguments.push(
+        if unconfined || job.asks() { "--permission-prompt-tool=stdio" } else { "--permission-prompts=none" }.into(),
+    );
+    arguments.extend((!unconfined).then(|| format!("--settings={}", settings(job, sandboxed, confinement, program))));
     arguments
 }
 
-fn settings(job: &Job, confinement: &Confinement, program: &Path) -> serde_json::Value {
+fn settings(job: &Job, sandboxed: bool, confinement: &Confinement, program: &Path) -> serde_json::Value {
     let name = |path: &PathBuf| path.display().to_string();
     let names = |paths: &[PathBuf]| paths.iter().map(name).collect::<Vec<_>>();
     let mut sealed = confinement.sealed.clone();
@@ -48,12 +49,13 @@ fn settings(job: &Job, confinement: &Confinement, program: &Path) -> serde_json:
     let mut rules = rules("Read", &confinement.hidden);
     rules.extend(self::rules("Edit", &confinement.sealed));
     json!({
-        "permissions": {"deny": rules},
+        // Otherwise Claude runs the commands that it finds harmless without asking, outside the sandbox too.
+        "permissions": {"deny": rules, "ask": Vec::from_iter(job.asks().then_some(tools::SHELL))},
         "sandbox": {
-            "enabled": true,
+            "enabled": sandboxed,
             "failIfUnavailable": true,
             "autoAllowBashIfSandboxed": true,
-            "allowUnsandboxedCommands": false,
+            "allowUnsandboxedCommands": job.asks(),
             // As in the host's sandbox and Codex's. Test runners and worker pools talk over socket files.
             "network": {"allowedDomains": ["*"], "allowLocalBinding": true, "allowAllUnixSockets": true},
             "filesystem": {
@@ -77,9 +79,36 @@ fn rules(tool: &str, paths: &[PathBuf]) -> Vec<String> {
     paths.iter().map(rule).collect()
 }
 
+/// Whether commands run in the sandbox. Without one, a job goes ahead only if it has no shell or can ask for each command.
+pub async fn is_used(
+    members: &Members,
+    job: &Job,
+    claude: &Command,
+    sink: Sink<'_>,
+    stop: &CancellationToken,
+) -> Result<bool, Fault> {
+    if job.access == Access::DangerFullAccess || !tools::given(job).contains(&tools::SHELL) {
+        return Ok(false);
+    }
+    // Claude would refuse to start for these by itself.
+    let unfit = cfg!(windows) || cfg!(target_os = "linux") && find_program(Path::new("socat"), &claude.env).is_none();
+    match try_out(members, claude, stop).await {
+        Ok(()) if !unfit || !job.asks() => Ok(true),
+        Err(fault) if fault.cause != Cause::NoSandbox || !job.asks() => Err(fault),
+        _ => {
+            sink(Activity::Note(text!(
+                "Claude Code 在这台机器上没有可用的沙箱，所以每条命令都要你批准。在 Linux 上安装 bubblewrap 和 socat 即可免去",
+                "Claude Code has no working sandbox on this machine, so each command needs your permission. On Linux, \
+                 installing bubblewrap and socat ends that"
+            )));
+            Ok(false)
+        }
+    }
+}
+
 /// Claude checks that bubblewrap is installed, but not that the kernel lets it work.
-pub async fn try_out(members: &Members, job: &Job, claude: &Command, stop: &CancellationToken) -> Result<(), Fault> {
-    if !cfg!(target_os = "linux") || job.access == Access::DangerFullAccess {
+async fn try_out(members: &Members, claude: &Command, stop: &CancellationToken) -> Result<(), Fault> {
+    if !cfg!(target_os = "linux") {
         return Ok(());
     }
     // Outside the workspace, so that a relative entry in `PATH` finds nothing of a member's.

@@ -3,17 +3,19 @@
 use std::collections::HashMap;
 use std::mem::take;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use secrecy::ExposeSecret;
 use serde_json::{Value, json};
 
 use super::wire::{Block, Ending, Event, Message, System};
-use super::{CLAUDE, tools};
+use super::{CLAUDE, permission, tools};
 use crate::member::cli::{Cli, Outcome, Protocol, Report, no_sandbox};
+use crate::member::permission::{Permit, Wish};
 use crate::member::picture::Picture;
 use crate::member::served::Served;
-use crate::member::{Activity, Job, subject};
-use crate::model::{Fault, Usage};
+use crate::member::{Activity, Job, Steer, subject};
+use crate::model::{AttemptId, Fault, Usage};
 use crate::ports::Access;
 
 /// The tool through which Claude gives a structured answer. It is not work.
@@ -33,16 +35,25 @@ pub struct Turn<'a> {
     request_input: u64,
     /// The class of the last API error.
     api_error: Option<String>,
+    sandboxed: bool,
+    wishes: Vec<(Value, Wish)>,
+    /// Whether the task has joined the conversation, so that a steer cannot come before it.
+    begun: bool,
+    /// The steers that have been sent and have not joined it yet, by the id of their line.
+    steers: Vec<(String, AttemptId)>,
 }
 
 impl<'a> Turn<'a> {
-    pub fn new(report: Report<'a>, instructions: &str, pictures: &[Picture], served: Option<&Served>) -> Self {
-        let prompt = &report.job.prompt;
-        // Claude would run it as one of its own commands, and report success.
-        let lead = if prompt.trim_start().starts_with(['/', '!']) { "Task:\n" } else { "" };
+    pub fn new(
+        report: Report<'a>,
+        sandboxed: bool,
+        instructions: &str,
+        pictures: &[Picture],
+        served: Option<&Served>,
+    ) -> Self {
         let source = |it: &Picture| json!({"type": "base64", "media_type": it.mime, "data": it.base64()});
         let mut content: Vec<_> = pictures.iter().map(|it| json!({"type": "image", "source": source(it)})).collect();
-        content.push(json!({"type": "text", "text": format!("{lead}{prompt}")}));
+        content.push(as_text("Task", &report.job.prompt));
         let mut prompt = Some(json!({"type": "user", "message": {"role": "user", "content": content}}));
         let mut outgoing = vec![control(json!({"subtype": "initialize", "appendSystemPrompt": instructions}))];
         outgoing.extend(served.map(set_servers).or_else(|| prompt.take()));
@@ -54,21 +65,30 @@ impl<'a> Turn<'a> {
             counted: Usage::default(),
             request_input: 0,
             api_error: None,
+            sandboxed,
+            wishes: Vec::new(),
+            begun: false,
+            steers: Vec::new(),
         }
-    }
-
-    fn unconfined(&self) -> bool {
-        self.report.job.access == Access::DangerFullAccess
     }
 
     fn on_system(&mut self, event: System) -> Option<Fault> {
         match event {
-            System::Init { sandbox_enabled: Some(false), .. } if !self.unconfined() => {
+            System::Init { sandbox_enabled: Some(false), .. } if self.sandboxed => {
                 return Some(no_sandbox(CLAUDE, "it started without one"));
             }
-            System::Init { session_id, .. } => self.report.send(Activity::Conversation(session_id.as_str().into())),
-            System::ApiRetry { error_status, error } => {
+            System::Init { session_id, .. } => {
+                self.begun = true;
+                self.report.send(Activity::Conversation(session_id.as_str().into()));
+            }
+            System::ApiRetry { error_status, error, retry_delay_ms, attempt, max_retries } => {
                 let words = error_status.map_or_else(|| "no valid reply".into(), |status| format!("{status} {error}"));
+                let reset = retry_delay_ms.and_then(|ms| Duration::try_from_secs_f64(ms / 1000.0).ok());
+                self.report.limited(error_status, &words, reset);
+                // Told to sit out rate limits, it also sits out an overload for ever.
+                if attempt > max_retries {
+                    return Some(self.report.request_fault(error_status, &words));
+                }
                 return self.report.retrying(error_status, &words);
             }
             System::PermissionDenied { tool_use_id, message } => {
@@ -130,12 +150,12 @@ impl<'a> Turn<'a> {
     }
 
     fn on_question(&mut self, id: &str, request: &Value) {
-        let answer = match request["subtype"] == "can_use_tool" && self.unconfined() {
-            true => json!({"behavior": "allow", "updatedInput": request["input"]}),
-            false => json!({"behavior": "deny", "message": "Nobody is here to approve this."}),
-        };
-        let response = json!({"subtype": "success", "request_id": id, "response": answer});
-        self.outgoing.push(json!({"type": "control_response", "response": response}));
+        let asked = json!({"id": id, "call": request["tool_use_id"], "input": request["input"]});
+        match permission::wish(self.report.job, request, self.sandboxed) {
+            _ if request["subtype"] != "can_use_tool" => self.decided(asked, Err("nobody is here to answer")),
+            Some(wish) => self.wishes.push((asked, wish)),
+            None => self.decided(asked, Ok(())),
+        }
     }
 
     /// Without its tools a member would fail in ways that nobody could read.
@@ -167,6 +187,7 @@ impl<'a> Turn<'a> {
         if rest != Usage::default() {
             self.count(rest);
         }
+        self.counted = Usage::default();
         if !ending.is_error {
             return self.report.answer(ending.result.unwrap_or_default(), ending.structured_output);
         }
@@ -196,6 +217,12 @@ impl<'a> Turn<'a> {
             ),
         })
     }
+}
+
+/// Claude would run some words as one of its own commands, and report success.
+fn as_text(heading: &str, words: &str) -> Value {
+    let lead = if words.trim_start().starts_with(['/', '!']) { format!("{heading}:\n") } else { String::new() };
+    json!({"type": "text", "text": lead + words})
 }
 
 /// Our requests are named by their subtype, since each is sent once.
@@ -230,7 +257,9 @@ impl Protocol for Turn<'_> {
             Message::StreamEvent { event } => self.on_stream(event),
             Message::Assistant { error: Some(class), .. } => self.api_error = Some(class),
             Message::Assistant { message, .. } => message.content.into_iter().for_each(|block| self.on_reply(block)),
-            Message::User { message, tool_result_meta: meta, tool_use_result: details } => {
+            Message::User { message, tool_result_meta: meta, tool_use_result: details, uuid } => {
+                let joined = self.steers.extract_if(.., |(line, _)| Some(&*line) == uuid.as_ref());
+                joined.for_each(|(_, id)| self.report.send(Activity::Told(id)));
                 message.content.into_iter().for_each(|block| self.on_tool_result(block, &meta, &details));
             }
             Message::ControlResponse { response } if response["request_id"] == SET_SERVERS => {
@@ -238,8 +267,33 @@ impl Protocol for Turn<'_> {
             }
             Message::ControlResponse { .. } => {}
             Message::ControlRequest { request_id, request } => self.on_question(&request_id, &request),
-            Message::Result(ending) => return Some(self.outcome(*ending)),
+            Message::Result(ending) => {
+                // A line that came during the last answer starts another turn, whose answer is then ours.
+                let last = ending.is_error || self.steers.is_empty();
+                return Some(self.outcome(*ending)).filter(|_| last);
+            }
         }
         None
+    }
+
+    fn listens(&self) -> bool {
+        self.begun
+    }
+
+    fn steer(&mut self, Steer { id, text }: Steer) {
+        let (line, content) = (uuid::Uuid::new_v4().to_string(), [as_text("Message", &text)]);
+        self.outgoing.push(json!({"type": "user", "uuid": line, "message": {"role": "user", "content": content}}));
+        self.steers.push((line, id));
+    }
+
+    fn wishes(&mut self) -> Vec<(Value, Wish)> {
+        take(&mut self.wishes)
+    }
+
+    fn decided(&mut self, asked: Value, permit: Permit) {
+        if let (Some(call), Err(reason)) = (asked["call"].as_str(), permit) {
+            self.report.denied(call, reason);
+        }
+        self.outgoing.push(permission::reply(&asked["id"], &asked["input"], permit));
     }
 }

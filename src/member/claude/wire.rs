@@ -23,6 +23,7 @@ pub enum Message {
         tool_result_meta: Value,
         #[serde(default)]
         tool_use_result: Value,
+        uuid: Option<String>,
     },
     ControlResponse {
         response: Value,
@@ -37,9 +38,21 @@ pub enum Message {
 #[derive(Deserialize)]
 #[serde(tag = "subtype", rename_all = "snake_case")]
 pub enum System {
-    Init { session_id: String, sandbox_enabled: Option<bool> },
-    ApiRetry { error_status: Option<u16>, error: String },
-    PermissionDenied { tool_use_id: String, message: String },
+    Init {
+        session_id: String,
+        sandbox_enabled: Option<bool>,
+    },
+    ApiRetry {
+        error_status: Option<u16>,
+        error: String,
+        retry_delay_ms: Option<f64>,
+        attempt: Option<u32>,
+        max_retries: Option<u32>,
+    },
+    PermissionDenied {
+        tool_use_id: String,
+        message: String,
+    },
     CompactBoundary,
 }
 

@@ -4,6 +4,8 @@ use std::collections::VecDeque;
 use std::io;
 use std::time::Duration;
 
+use futures_util::StreamExt;
+use futures_util::stream::FuturesUnordered;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tokio::io::AsyncWriteExt;
@@ -13,6 +15,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::Cli;
 use crate::config::{quote, scrub};
+use crate::member::permission::{Asker, Permit, Wish};
 use crate::member::{Activity, Answer, Job, Members, Sink, Steer};
 use crate::model::{Fault, tail};
 use crate::ports::Access;
@@ -39,8 +42,20 @@ pub trait Protocol: Send {
     /// Gives the outcome when `message` ends the turn.
     fn receive(&mut self, message: Self::Message) -> Option<Outcome>;
 
+    /// Whether [`Self::steer`] may be called now. Until then steers stay in the inbox.
+    fn listens(&self) -> bool {
+        true
+    }
+
     /// Takes words for the member in mid-turn.
     fn steer(&mut self, _: Steer) {}
+
+    /// What the agent has asked permission for since the last call, each with whatever [`Self::decided`] needs.
+    fn wishes(&mut self) -> Vec<(Value, Wish)> {
+        Vec::new()
+    }
+
+    fn decided(&mut self, _: Value, _: Permit) {}
 
     /// Reads a line of stderr, and gives what of it could explain a crash.
     fn log(&mut self, line: String) -> Option<String> {
@@ -71,17 +86,22 @@ pub async fn converse<P: Protocol>(
     let mut keep = |line: Option<String>| line.into_iter().for_each(|line| log.push(format!("{line}\n").as_bytes()));
 
     let exchange = async {
-        let mut logging = true;
+        let asker = &Asker::new(&members.host, job, sink);
+        let (mut logging, mut cards) = (true, FuturesUnordered::new());
         loop {
             // Buffered lines never wait, so a flood would otherwise starve Stop and the watchdog.
             consume_budget().await;
+            for (request, wish) in protocol.wishes() {
+                cards.push(async move { (request, asker.ask(&wish).await) });
+            }
             for message in protocol.outgoing() {
                 outbox.extend(format!("{message}\n").as_bytes());
             }
             tokio::select! {
                 // A CLI that has stopped reading says why on the other two pipes.
                 written = stdin.write_buf(&mut outbox), if !outbox.is_empty() => if written.is_err() { outbox.clear() },
-                Some(steer) = async { job.outfit.inbox.as_ref()?.lock().await.recv().await } => protocol.steer(steer),
+                steer = job.outfit.next_steer(), if protocol.listens() => protocol.steer(steer),
+                Some((request, permit)) = cards.next() => protocol.decided(request, permit),
                 line = logs.next(), if logging => match line {
                     Some(line) => keep(text_of(line).and_then(|line| protocol.log(line))),
                     None => logging = false,

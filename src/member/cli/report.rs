@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::mem::{replace, take};
 use std::path::PathBuf;
+use std::time::Duration;
 
 use secrecy::SecretString;
 use serde_json::Value;
@@ -115,6 +116,12 @@ impl<'a> Report<'a> {
         }
     }
 
+    /// Ends a call that was not allowed to start.
+    pub fn denied(&mut self, id: &str, reason: &str) {
+        self.command_ended(id, None, "");
+        self.tool_ended(id, false, Some(reason));
+    }
+
     /// The line of a command's output that shows the sandbox at work. Neither CLI has an event for that.
     pub fn refusal_in<'o>(&self, output: &'o str, ok: bool) -> Option<&'o str> {
         let names_hidden = |line: &str| self.hidden.iter().any(|path| line.contains(&*path.to_string_lossy()));
@@ -134,7 +141,15 @@ impl<'a> Report<'a> {
         }
         self.speaking = false;
         self.send(Activity::Retrying(self.quote(words)));
+        self.limited(status, words, None);
         None
+    }
+
+    /// Reports a request that failed, if that was a rate limit.
+    pub fn limited(&self, status: Option<u16>, words: &str, reset: Option<Duration>) {
+        if status == Some(429) {
+            self.send(Activity::Limited { fault: self.request_fault(status, words), reset });
+        }
     }
 
     pub fn request_fault(&self, status: Option<u16>, words: &str) -> Fault {

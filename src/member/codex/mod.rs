@@ -1,6 +1,7 @@
 //! The Codex CLI as a member, through `codex app-server`.
 
 mod login;
+mod permission;
 mod schema;
 mod thread;
 mod tools;
@@ -27,8 +28,10 @@ analytics.enabled = false
 features.plugins = false
 ";
 
-/// Codex sends no event for a patch that it refuses, or for a command that its sandbox refuses at once. Its log has both.
-const LOGGING: [(&str, &str); 2] = [("RUST_LOG", "error,codex_otel.log_only=info"), ("LOG_FORMAT", "json")];
+/// Codex sends no event for a patch that it refuses, or for a command that its sandbox refuses at once. Its log has both,
+/// and how long a rate limit lasts.
+const LOGGING: [(&str, &str); 2] =
+    [("RUST_LOG", "error,codex_otel.log_only=info,codex_core::responses_retry=warn"), ("LOG_FORMAT", "json")];
 
 pub async fn run(members: &Members, job: &Job, sink: Sink<'_>, stop: &CancellationToken) -> Outcome {
     let mut command = CODEX.command(members, job, None)?;

@@ -25,7 +25,9 @@ pub fn settings(job: &Job, confinement: &Confinement, served: Option<&Served>) -
     let mut settings = json!({
         "cwd": key(&job.dir),
         "model": job.model,
-        "approvalPolicy": "never",
+        "approvalPolicy": if job.asks() { "on-request" } else { "never" },
+        // The user's own settings may hand approvals to a model.
+        "approvalsReviewer": "user",
         "developerInstructions": standing_instructions(job, confinement, &["AGENTS.md", "AGENTS.override.md"]),
         "config": {
             "projects": projects,

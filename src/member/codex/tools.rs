@@ -6,6 +6,7 @@ use super::wire::{Item, LogFields};
 use crate::member::cli::Report;
 use crate::member::served::Served;
 use crate::member::{Activity, subject};
+use crate::model::AttemptId;
 
 const SHELL: &str = "shell";
 
@@ -16,6 +17,10 @@ pub fn on_item(report: &mut Report, item: Item, completed: bool) {
             return if completed {
                 report.send(Activity::Progress)
             };
+        }
+        Item::UserMessage { client_id } => {
+            let steer = client_id.filter(|_| completed).and_then(|id| id.parse().ok());
+            return steer.into_iter().for_each(|id| report.send(Activity::Told(AttemptId(id))));
         }
         Item::CommandExecution { id, command, status, aggregated_output, exit_code } => {
             report.command_started(&id, SHELL, &unwrapped(&command));
@@ -49,6 +54,8 @@ pub fn on_item(report: &mut Report, item: Item, completed: bool) {
 
 /// Reports a call that failed, from the log. Most of those that were refused have no item.
 pub fn on_logged_result(report: &mut Report, LogFields { call_id, tool_name, arguments, output, .. }: LogFields) {
+    let command =
+        || serde_json::from_str::<Value>(&arguments).unwrap_or_default()["cmd"].as_str().unwrap_or_default().to_owned();
     let refusal = match (tool_name.as_str(), exited(&output)) {
         ("apply_patch" | "exec_command", _) if output.contains("patch rejected: ") && output.lines().count() == 1 => {
             let files = arguments.lines().filter_map(|line| Some(line.strip_prefix("*** ")?.split_once(": ")?.1));
@@ -56,14 +63,27 @@ pub fn on_logged_result(report: &mut Report, LogFields { call_id, tool_name, arg
             Some(output.as_str())
         }
         ("exec_command", Some((code, printed))) if code != 0 => {
-            let arguments: Value = serde_json::from_str(&arguments).unwrap_or_default();
-            report.command_started(&call_id, SHELL, arguments["cmd"].as_str().unwrap_or_default());
+            report.command_started(&call_id, SHELL, &command());
             report.command_ended(&call_id, Some(code), printed);
             report.refusal_in(&output, false)
+        }
+        ("exec_command", None) if rejection(&output).is_some() => {
+            report.command_started(&call_id, SHELL, &command());
+            report.command_ended(&call_id, None, "");
+            rejection(&output)
         }
         _ => return,
     };
     report.tool_ended(&call_id, false, refusal);
+}
+
+/// Why Codex did not run a command at all, if that is what the model is told.
+fn rejection(told: &str) -> Option<&str> {
+    if told.starts_with("approval policy is ") {
+        return Some("nobody can be asked to allow this");
+    }
+    let (_, reason) = told.strip_prefix("exec_command failed: ")?.rsplit_once(" rejected: ")?;
+    Some(reason.trim_end_matches(['\\', '"', ')', '}', ' ']))
 }
 
 /// The exit code and the output in what the model is told of a command, if it has ended.

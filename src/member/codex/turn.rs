@@ -2,22 +2,26 @@
 
 use std::mem::take;
 
+use jiff::SignedDuration;
 use serde_json::{Value, json};
 
 use super::login::OwnLogin;
+use super::permission::{self, Approvals};
 use super::thread::OURS;
 use super::wire::{self, Failure, Item, Log, Message, Notification, Tokens, request};
 use super::{CODEX, schema, tools};
 use crate::config::Endpoint;
-use crate::member::Activity;
 use crate::member::cli::{Cli, Outcome, Protocol, Report, no_sandbox};
+use crate::member::permission::{Permit, Wish};
 use crate::member::picture::Picture;
+use crate::member::{Activity, Steer};
 use crate::model::{Fault, Usage};
 use crate::ports::Access;
 
 const METHOD_NOT_FOUND: i32 = -32601;
 const CONFIG: &str = "config/read";
 const ACCOUNT: &str = "account/read";
+const STEER: &str = "turn/steer";
 
 pub struct Turn<'a> {
     report: Report<'a>,
@@ -29,6 +33,7 @@ pub struct Turn<'a> {
     turn: Option<String>,
     total: Option<Tokens>,
     last_message: String,
+    approvals: Approvals,
 }
 
 impl<'a> Turn<'a> {
@@ -36,7 +41,18 @@ impl<'a> Turn<'a> {
         let client = json!({"name": "dsh-council", "version": env!("CARGO_PKG_VERSION")});
         let hello = request("initialize", json!({"clientInfo": client, "capabilities": {"experimentalApi": true}}));
         let (outgoing, last_message) = (vec![hello], String::new());
-        Self { report, outgoing, settings, login, pictures, thread: None, turn: None, total: None, last_message }
+        Self {
+            report,
+            outgoing,
+            settings,
+            login,
+            pictures,
+            thread: None,
+            turn: None,
+            total: None,
+            last_message,
+            approvals: Approvals::default(),
+        }
     }
 
     fn on_reply(&mut self, method: &str, result: &Value) -> Result<(), Fault> {
@@ -129,7 +145,10 @@ impl<'a> Turn<'a> {
         match notification {
             Notification::TurnStarted { turn } => self.turn = Some(turn.id),
             Notification::TurnCompleted { turn } => return Some(self.outcome(turn)),
-            Notification::ItemStarted { item } => tools::on_item(&mut self.report, item, false),
+            Notification::ItemStarted { item } => {
+                self.approvals.on_item(&item);
+                tools::on_item(&mut self.report, item, false);
+            }
             Notification::ItemCompleted { item: Item::AgentMessage { text } } => {
                 self.report.said(&text);
                 if !text.trim().is_empty() {
@@ -187,11 +206,14 @@ impl Protocol for Turn<'_> {
 
     fn receive(&mut self, message: Message) -> Option<Outcome> {
         match (message.id, message.method) {
+            // A steer that comes too late is refused, and is then not heard.
+            (Some(id), None) if id == STEER => None,
             (Some(id), None) => match message.error {
                 // A Codex that cannot describe its login may still have one.
                 Some(failure) if id != CONFIG && id != ACCOUNT => Some(Err(self.refused(id.as_str()?, &failure))),
                 _ => self.on_reply(id.as_str()?, &message.result).err().map(Err),
             },
+            (Some(id), Some(method)) if self.approvals.take(self.report.job, &id, &method, &message.params) => None,
             (Some(id), Some(method)) => {
                 let error =
                     json!({"code": METHOD_NOT_FOUND, "message": "Nobody is here to answer. Decide by yourself."});
@@ -206,8 +228,33 @@ impl Protocol for Turn<'_> {
         }
     }
 
+    fn listens(&self) -> bool {
+        self.turn.is_some()
+    }
+
+    fn steer(&mut self, Steer { id, text }: Steer) {
+        let (input, id) = (json!([{"type": "text", "text": text}]), id.0.to_string());
+        let params =
+            json!({"threadId": self.thread, "expectedTurnId": self.turn, "input": input, "clientUserMessageId": id});
+        self.outgoing.push(request(STEER, params));
+    }
+
+    fn wishes(&mut self) -> Vec<(Value, Wish)> {
+        take(&mut self.approvals.wishes)
+    }
+
+    fn decided(&mut self, request: Value, permit: Permit) {
+        if let (Some(item), Err(reason)) = (request["item"].as_str(), permit) {
+            self.report.denied(item, reason);
+        }
+        self.outgoing.push(permission::reply(&request, permit));
+    }
+
     fn log(&mut self, line: String) -> Option<String> {
         let Ok(Log { level, fields }) = serde_json::from_str(&line) else { return Some(line) };
+        if let Ok(delay) = fields.delay.parse::<SignedDuration>() {
+            self.report.limited(fields.http_status_code, "429 Too Many Requests", delay.try_into().ok());
+        }
         if fields.event != "codex.tool_result" {
             return (level == "ERROR").then_some(fields.message);
         }

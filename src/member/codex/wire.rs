@@ -62,6 +62,9 @@ pub struct Turn {
 #[derive(Deserialize)]
 #[serde(tag = "type", rename_all = "camelCase", rename_all_fields = "camelCase")]
 pub enum Item {
+    UserMessage {
+        client_id: Option<String>,
+    },
     AgentMessage {
         text: String,
     },
@@ -172,9 +175,12 @@ pub struct LogFields {
     pub tool_name: String,
     pub arguments: String,
     pub output: String,
+    /// Of a request that will be repeated after `delay`.
+    pub http_status_code: Option<u16>,
+    pub delay: String,
 }
 
-/// Our requests are named by their method, since each is sent once.
+/// Our requests are named by their method, since each is sent once, or its reply does not matter.
 pub fn request(method: &str, params: Value) -> Value {
     json!({"id": method, "method": method, "params": params})
 }

@@ -1,5 +1,8 @@
 //! What the end of a turn means. The host's error codes stop here.
 
+use std::time::Duration;
+
+use crate::member::Activity;
 use crate::model::{Cause, Error, Fault, preview};
 use crate::ports::{ChildEnd, ChildFailure, ChildTurn};
 
@@ -19,6 +22,13 @@ pub fn judge(end: ChildEnd, turn: &ChildTurn) -> Result<Ending, Fault> {
         (reason, Some(failure)) => Err(explain(&failure, reason != "unstarted", turn)),
         (reason, None) => Err(fault!(Crashed, "子代理意外结束（{reason}）", "The subagent ended early ({reason})")),
     }
+}
+
+/// What to report of a failed request, if that was a rate limit.
+pub fn limit(failure: &ChildFailure, turn: &ChildTurn) -> Option<Activity> {
+    let fault = explain(failure, true, turn);
+    let reset = failure.retry_after_ms.and_then(|ms| Duration::try_from_secs_f64(ms / 1000.0).ok());
+    (fault.cause == Cause::RateLimited).then_some(Activity::Limited { fault, reset })
 }
 
 pub fn setup_fault(error: Error) -> Fault {
@@ -84,7 +94,7 @@ mod tests {
             ("UNKNOWN", None, false, Cause::Setup),
             ("UNKNOWN", None, true, Cause::Crashed),
         ] {
-            let failure = ChildFailure { code: code.into(), message: String::new(), status };
+            let failure = ChildFailure { code: code.into(), message: String::new(), status, retry_after_ms: None };
             assert_eq!(classify(&failure, started), cause, "{code}");
         }
     }

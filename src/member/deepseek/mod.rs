@@ -12,6 +12,7 @@ mod transcript;
 mod turn;
 
 pub use guard::Children;
+pub(super) use setup::route;
 use tokio_util::sync::CancellationToken;
 
 use self::ending::Ending;
@@ -39,6 +40,7 @@ pub async fn run(members: &Members, job: &Job, sink: Sink<'_>, stop: &Cancellati
     let mut attempt = Attempt::new(host, &job.outfit, &enrolled.rules, &shell, sink, stop);
     for _ in 0..=MAX_CONTINUATIONS {
         let end = attempt.take_turn(&turn).await?;
+        end.failure.as_ref().and_then(|failure| ending::limit(failure, &turn)).into_iter().for_each(sink);
         if ending::judge(end, &turn)? == Ending::Whole {
             return attempt.answer();
         }

@@ -37,7 +37,7 @@ pub async fn first_turn(host: &Host, job: &Job, sink: Sink<'_>) -> Result<ChildT
 }
 
 /// The session's provider and model, unless the job names its own. Another provider's default is its first model.
-async fn route(host: &Host, job: &Job) -> Result<(String, String), Fault> {
+pub async fn route(host: &Host, job: &Job) -> Result<(String, String), Fault> {
     let id = &job.session;
     let session: Option<HostSession> =
         host.ask(HostRequest::Session { session_id: id.clone() }).await.map_err(setup_fault)?;

@@ -8,10 +8,11 @@ use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
 use super::command::run_command;
+use super::ending::limit;
 use super::guard::Rules;
 use super::tools::{SHELL, STRUCTURED};
 use super::transcript::Transcript;
-use crate::member::{Activity, Answer, Outfit, Sink};
+use crate::member::{Activity, Answer, Outfit, Sink, Steer};
 use crate::model::{ConversationId, Fault, ToolState, decode};
 use crate::ports::{CallOutcome, ChildEnd, ChildMessage, ChildReport, ChildTurn, Host, HostRequest, Inbound};
 use crate::sandbox::Shell;
@@ -48,7 +49,7 @@ impl<'a> Attempt<'a> {
         let mut exchange = host.open(HostRequest::Subagent(Box::new(turn.clone())));
         let mut commands = FuturesUnordered::new();
         let mut aborts = HashMap::<u32, CancellationToken>::new();
-        let mut stopping = false;
+        let (mut started, mut stopping) = (false, false);
         let end = loop {
             let inbound = tokio::select! {
                 biased;
@@ -70,6 +71,10 @@ impl<'a> Attempt<'a> {
                     continue;
                 }
                 inbound = exchange.next() => inbound,
+                Steer { id, text } = outfit.next_steer(), if started && !stopping => {
+                    exchange.send(json!(ChildMessage::Steer { id, text }));
+                    continue;
+                }
             };
             let report = match inbound {
                 Inbound::Report { value } => decode(value),
@@ -79,11 +84,16 @@ impl<'a> Attempt<'a> {
             match report {
                 Ok(ChildReport::Queued) => sink(Activity::Queued),
                 Ok(ChildReport::Started) => {
+                    started = true;
                     sink(Activity::Started);
                     sink(Activity::Conversation(ConversationId(turn.child_id.0.clone())));
                 }
                 Ok(ChildReport::Progress) => sink(Activity::Progress),
-                Ok(ChildReport::Retrying { message }) => transcript.retrying(message),
+                Ok(ChildReport::Retrying { failure }) => {
+                    transcript.retrying(failure.message.clone());
+                    limit(&failure, turn).into_iter().for_each(sink);
+                }
+                Ok(ChildReport::Told { id }) => sink(Activity::Told(id)),
                 Ok(ChildReport::Text { text }) => transcript.text(text),
                 Ok(ChildReport::Message { text, input, output }) => transcript.message(&text, input, output),
                 Ok(ChildReport::ToolStarted { id, name, arguments }) => {

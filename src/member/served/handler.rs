@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, ListToolsResult, PaginatedRequestParams,
-    ServerCapabilities, ServerConfig, Tool,
+    CallToolRequestParams, CallToolResponse, ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
+    Tool,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
@@ -44,7 +44,7 @@ impl ServerHandler for Handler {
             return Err(ErrorData::invalid_params(format!("There is no tool {name}"), None));
         }
         let _abandoned = abort.clone().drop_guard();
-        let mut call = self.toolbox.call(name, request.arguments.unwrap_or_default().into(), abort.clone());
+        let mut call = self.toolbox.call_in_full(name, request.arguments.unwrap_or_default().into(), abort.clone());
         let result = tokio::select! {
             result = &mut call => result,
             () = context.ct.cancelled() => {
@@ -52,10 +52,6 @@ impl ServerHandler for Handler {
                 call.await
             }
         };
-        Ok(match result {
-            Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]),
-            Err(text) => CallToolResult::error(vec![ContentBlock::text(text)]),
-        }
-        .into())
+        Ok(result.into())
     }
 }
