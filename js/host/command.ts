@@ -1,20 +1,26 @@
 import type { Context, Undo } from './dsh'
 import type { Engine } from './engine'
-import { messageOf } from './errors'
+import { log, messageOf } from './errors'
 
-export function registerCommand(ctx: Context, engine: Engine, started: Promise<unknown>): Undo {
-  const { name, description, hint } = engine.query({ type: 'manifest' }).command
-  return ctx.commands.register({
-    name,
-    description,
-    input: { hint },
-    async handler({ agent, rawInput }) {
-      try {
-        await started
-        return { kind: 'success', text: await engine.call({ type: 'command', sessionId: agent.id, input: rawInput }) }
-      } catch (error) {
-        return { kind: 'error', text: messageOf(error) }
-      }
-    },
-  })
+/** A name that another plugin has costs only that command. */
+export function* registerCommands(ctx: Context, engine: Engine, started: Promise<unknown>): Iterable<Undo> {
+  for (const { name, description, hint } of engine.query({ type: 'manifest' }).commands) {
+    try {
+      yield ctx.commands.register({
+        name,
+        description,
+        input: { hint },
+        async handler({ agent, rawInput: input }) {
+          try {
+            await started
+            return { kind: 'success', text: await engine.call({ type: 'command', sessionId: agent.id, name, input }) }
+          } catch (error) {
+            return { kind: 'error', text: messageOf(error) }
+          }
+        },
+      })
+    } catch (error) {
+      log(`/${name} is off: ${messageOf(error)}`)
+    }
+  }
 }

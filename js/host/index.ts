@@ -2,7 +2,7 @@
 
 import type { JsonValue } from '../wire/serde_json/JsonValue'
 import { watchArchive } from './archive'
-import { registerCommand } from './command'
+import { registerCommands } from './command'
 import type { Context, Handler, Services } from './dsh'
 import { Engine } from './engine'
 import { log, messageOf } from './errors'
@@ -81,7 +81,7 @@ export function createHandler(ctx: Context, config?: JsonValue): Handler {
       await port.close()
     }
     yield* roots.listen()
-    yield registerCommand(ctx, engine, started)
+    yield* registerCommands(ctx, engine, started)
   })
   watchArchive(ctx, engine, started)
   if (settings.headless) {

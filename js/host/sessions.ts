@@ -58,6 +58,7 @@ export class Sessions {
       access: this.ctx.sandboxPolicy.resolve({ session }).mode,
       provider: route.provider ?? null,
       model: route.model ?? null,
+      effort: route.reasoningEffort ?? null,
     }
   }
 

@@ -3,4 +3,4 @@ import type { HttpCall } from "./HttpCall";
 import type { SessionId } from "./SessionId";
 import type { ToolCall } from "./ToolCall";
 
-export type Call = { "type": "start" } | { "type": "http" } & HttpCall | { "type": "closeStream", stream: number, } | { "type": "tool" } & ToolCall | { "type": "abortTool", sessionId: SessionId, callId: string, } | { "type": "command", sessionId: SessionId, input: string, } | { "type": "sessionOpened", sessionId: SessionId, blank: boolean, } | { "type": "sessionStopped", sessionId: SessionId, } | { "type": "linger", sessionId: SessionId, } | { "type": "archived", sessionIds: Array<SessionId>, };
+export type Call = { "type": "start" } | { "type": "http" } & HttpCall | { "type": "closeStream", stream: number, } | { "type": "tool" } & ToolCall | { "type": "abortTool", sessionId: SessionId, callId: string, } | { "type": "command", sessionId: SessionId, name: string, input: string, } | { "type": "sessionOpened", sessionId: SessionId, blank: boolean, } | { "type": "sessionStopped", sessionId: SessionId, } | { "type": "linger", sessionId: SessionId, } | { "type": "archived", sessionIds: Array<SessionId>, };

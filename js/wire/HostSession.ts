@@ -5,4 +5,4 @@ export type HostSession = { workspace: string, access: Access,
 /**
  * The provider and model that the session's own agent uses.
  */
-provider: string | null, model: string | null, };
+provider: string | null, model: string | null, effort: string | null, };

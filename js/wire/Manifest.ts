@@ -2,4 +2,4 @@
 import type { CommandDefinition } from "./CommandDefinition";
 import type { ToolDefinition } from "./ToolDefinition";
 
-export type Manifest = { tools: Array<ToolDefinition>, command: CommandDefinition, maxBody: number, };
+export type Manifest = { tools: Array<ToolDefinition>, commands: Array<CommandDefinition>, maxBody: number, };

@@ -5,6 +5,10 @@ import type { TaskId } from "./TaskId";
 
 export type Mate = { seat: SeatId, author: Author, removed: boolean, 
 /**
+ * Its agent or endpoint has failed, so it is handed nothing until someone turns to it again.
+ */
+benched: boolean, 
+/**
  * A task that it claimed by hand, and that starts when its present turn is over.
  */
 reserved: TaskId | null, };

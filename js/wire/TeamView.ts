@@ -12,6 +12,10 @@ id: string, name: string,
  */
 workspace: string, 
 /**
+ * Whether it was made under `dsh headless`, where its captain ends with the process.
+ */
+headless: boolean, 
+/**
  * In the order in which they joined.
  */
 members: Array<Mate>, 
@@ -20,6 +24,6 @@ members: Array<Mate>,
  */
 tasks: number, completed: number, 
 /**
- * What has ended since the captain last heard how things stand. Only the first are named.
+ * What has ended since the captain last heard how things stand. Only the latest are named.
  */
 untold: Array<TaskId>, };

@@ -70,8 +70,6 @@ pub enum Outcome {
     Again,
     /// Likewise, but only when it is woken.
     Park,
-    /// The member gives the task up.
-    Quit(Acceptance),
 }
 
 #[derive(Clone, Debug)]
@@ -105,7 +103,6 @@ impl Task {
             Outcome::Done => self.gate(gate.map_or(0, |passed| passed + 1)),
             Outcome::Again => Phase::Ready(Try { continues: true, ..current }),
             Outcome::Park => Phase::Parked(Try { continues: true, ..current }),
-            Outcome::Quit(ending) => Phase::Ended(ending),
             Outcome::Rejected => self.rework_or(Acceptance::Rejected),
             Outcome::Undecided => Phase::Ended(Acceptance::Unverified),
             Outcome::Stale if self.restarts == MAX_RESTARTS => Phase::Ended(Acceptance::Unverified),

@@ -38,8 +38,8 @@ pub enum Call {
     Tool(ToolCall),
     /// The user stopped the turn that made this tool call. The call itself then returns. Reply: `null`.
     AbortTool { session_id: SessionId, call_id: String },
-    /// `/council <input>`. Reply: the text to show.
-    Command { session_id: SessionId, input: String },
+    /// `/<name> <input>`. Reply: the text to show.
+    Command { session_id: SessionId, name: String, input: String },
     /// A root session's agent was created; `blank` if nobody has spoken in it yet. Reply: `null`.
     SessionOpened { session_id: SessionId, blank: bool },
     /// The host stops all of a session's activity. Replies `null` when its runs have ended.
@@ -123,7 +123,7 @@ pub enum Query {
 #[ts(export)]
 pub struct Manifest {
     pub tools: Vec<ToolDefinition>,
-    pub command: CommandDefinition,
+    pub commands: Vec<CommandDefinition>,
     pub max_body: usize,
 }
 

@@ -92,8 +92,7 @@ impl Core {
         if request.is_empty() {
             return Err(error!(BadArgs, "用法：/council <需求>", "Usage: /council <request>"));
         }
-        let lang =
-            if request.chars().any(|char| ('\u{4e00}'..='\u{9fff}').contains(&char)) { Lang::Zh } else { Lang::En };
+        let lang = Lang::of(request);
         if self.group_of(&*self.fresh().await, &session).is_none() {
             self.set_mode(&session, Mode::Council, lang).await?;
         }

@@ -24,6 +24,7 @@ mod sessions;
 mod site;
 mod stage;
 mod state;
+mod team;
 mod tools;
 mod verify;
 
@@ -69,6 +70,7 @@ struct Core {
     leases: Mutex<HashSet<(MemberId, SessionId)>>,
     landed_checks: Mutex<HashMap<(PathBuf, Access), Weak<site::LandedChecks>>>,
     sessions: Mutex<HashMap<SessionId, sessions::Session>>,
+    archived: Mutex<Vec<SessionId>>,
     tool_calls: Mutex<HashMap<(SessionId, String), CancellationToken>>,
     caches: services::Caches,
     closing: CancellationToken,
@@ -98,6 +100,7 @@ impl Engine {
             leases: Default::default(),
             landed_checks: Default::default(),
             sessions: Default::default(),
+            archived: Default::default(),
             tool_calls: Default::default(),
             caches: Default::default(),
             closing: Default::default(),
@@ -122,7 +125,10 @@ impl Engine {
             Call::AbortTool { session_id, call_id } => {
                 core.tool_calls.lock().get(&(session_id, call_id)).inspect(|call| call.cancel());
             }
-            Call::Command { session_id, input } => return Ok(json!(core.command(session_id, input.trim()).await?)),
+            Call::Command { session_id, name, input } if name == "team" => {
+                return Ok(json!(core.team_command(session_id, input.trim()).await?));
+            }
+            Call::Command { session_id, input, .. } => return Ok(json!(core.command(session_id, input.trim()).await?)),
             Call::SessionOpened { session_id, blank } => core.open_session(&session_id, blank).await?,
             Call::SessionStopped { session_id } => core.stop_session(&session_id).await,
             Call::Linger { session_id } => core.linger(&session_id).await,
@@ -174,10 +180,16 @@ fn manifest() -> Manifest {
         description: description.into(),
         parameters: parameters(),
     };
-    let command = CommandDefinition {
-        name: "council".into(),
-        description: "把需求直接交给小组 · Hand a request straight to the group".into(),
-        hint: "需求 · request".into(),
-    };
-    Manifest { tools: definitions().map(define).collect(), command, max_body: MAX_BODY }
+    let commands = [
+        ("council", "把需求直接交给小组 · Hand a request straight to the group", "需求 · request"),
+        ("team", "进入团队模式 · Switch to team mode", "需求，或 off · request, or off"),
+    ];
+    let commands = commands
+        .map(|(name, about, hint)| CommandDefinition {
+            name: name.into(),
+            description: about.into(),
+            hint: hint.into(),
+        })
+        .into();
+    Manifest { tools: definitions().map(define).collect(), commands, max_body: MAX_BODY }
 }

@@ -6,8 +6,10 @@ use super::handle::Handle;
 use super::state::Snapshot;
 use super::{Core, SessionSetup};
 use crate::flow::course::Target;
+use crate::flow::team;
 use crate::flow::tools::{TOOLS, mandate};
 use crate::model::*;
+use crate::ports::HostRequest;
 
 const DEFAULT_GROUP: &str = "g_default";
 
@@ -15,6 +17,8 @@ const DEFAULT_GROUP: &str = "g_default";
 pub(super) struct Session {
     /// Set if the session began on the default group. A group bound to the session outranks it.
     mode: Option<Mode>,
+    /// A group outranks this too.
+    team: bool,
     pub tally: Tally,
 }
 
@@ -33,11 +37,19 @@ impl Core {
         })
     }
 
+    pub(super) fn mode_of(&self, snapshot: &Snapshot, session: &SessionId) -> Mode {
+        match self.group_of(snapshot, session) {
+            Some(_) => Mode::Council,
+            None if self.sessions.lock().get(session).is_some_and(|session| session.team) => Mode::Team,
+            None => Mode::Solo,
+        }
+    }
+
     pub(super) fn session_view(&self, snapshot: &Snapshot, session: &SessionId) -> SessionView {
         let group = self.group_of(snapshot, session);
         SessionView {
             session_id: session.clone(),
-            mode: if group.is_some() { Mode::Council } else { Mode::Solo },
+            mode: self.mode_of(snapshot, session),
             group_id: group.or(snapshot.roster.former_group(session)).map(|group| group.id.clone()),
         }
     }
@@ -45,6 +57,9 @@ impl Core {
     pub(super) fn setup(&self, session: &SessionId) -> SessionSetup {
         let snapshot = self.snapshot();
         let busy = self.runs_of(Some(session)).iter().any(Handle::is_busy);
+        if self.mode_of(&snapshot, session) == Mode::Team {
+            return SessionSetup { tools: team::offered(&snapshot.settings), prompt: team::MANDATE.into(), busy };
+        }
         self.group_of(&snapshot, session).map_or(SessionSetup { busy, ..SessionSetup::default() }, |group| {
             SessionSetup {
                 tools: TOOLS.iter().map(|(name, ..)| name.to_string()).collect(),
@@ -68,16 +83,26 @@ impl Core {
     /// Loads the session's stored mode. One in which nobody has spoken yet gets the default mode.
     pub(super) async fn open_session(self: &Arc<Self>, session: &SessionId, blank: bool) -> Result<()> {
         let (snapshot, id) = (self.fresh().await, session.clone());
-        match self.read(move |tables| tables.mode(&id)).await? {
-            Some(mode) => self.sessions.lock().entry(session.clone()).or_default().mode = Some(mode),
-            None if blank
-                && snapshot.settings.default_mode == Mode::Council
-                && snapshot.roster.former_group(session).is_none() =>
-            {
-                self.join_default_group(session, Lang::Zh).await?;
-            }
-            None => {}
+        let (mode, team) = self.read(move |tables| Ok((tables.mode(&id)?, tables.team_mode(&id)?))).await?;
+        if mode.is_some() || team.is_some() {
+            let mut sessions = self.sessions.lock();
+            let known = sessions.entry(session.clone()).or_default();
+            (known.mode, known.team) = (mode, team == Some(true));
+            return Ok(());
         }
+        match snapshot.settings.default_mode {
+            _ if !blank || snapshot.roster.former_group(session).is_some() => Ok(()),
+            Mode::Solo => Ok(()),
+            Mode::Council => self.join_default_group(session, Lang::Zh).await,
+            Mode::Team => self.store_team_mode(session, true).await,
+        }
+    }
+
+    async fn store_team_mode(&self, session: &SessionId, chosen: bool) -> Result<()> {
+        let id = session.clone();
+        self.write(move |tables| tables.set_team_mode(&id, chosen)).await?;
+        self.sessions.lock().entry(session.clone()).or_default().team = chosen;
+        self.announce();
         Ok(())
     }
 
@@ -107,6 +132,26 @@ impl Core {
     /// Going solo keeps the group, and coming back finds it again.
     pub(super) async fn set_mode(self: &Arc<Self>, session: &SessionId, mode: Mode, lang: Lang) -> Result<()> {
         self.open_session(session, false).await?;
+        let was_team = self.sessions.lock().get(session).is_some_and(|session| session.team);
+        self.set_group(session, mode, lang).await?;
+        if was_team != (mode == Mode::Team) { self.store_team_mode(session, !was_team).await } else { Ok(()) }
+    }
+
+    /// `/team`, `/team <request>` or `/team off`
+    pub(super) async fn team_command(self: &Arc<Self>, session: SessionId, input: &str) -> Result<String> {
+        let off = input.eq_ignore_ascii_case("off") || input == "关闭";
+        if !off || self.mode_of(&self.snapshot(), &session) == Mode::Team {
+            self.set_mode(&session, if off { Mode::Solo } else { Mode::Team }, Lang::of(input)).await?;
+        }
+        if !off && !input.is_empty() {
+            self.host
+                .ask::<()>(HostRequest::Wake { session_id: session, summary: preview(input, 80), text: input.into() })
+                .await?;
+        }
+        Ok(if off { "已退出团队模式 · Team mode is off" } else { "已进入团队模式 · Team mode is on" }.into())
+    }
+
+    async fn set_group(self: &Arc<Self>, session: &SessionId, mode: Mode, lang: Lang) -> Result<()> {
         let on_default = self.sessions.lock().get(session).is_some_and(|session| session.mode.is_some());
         if mode == Mode::Council && on_default && self.snapshot().roster.former_group(session).is_none() {
             return self.join_default_group(session, lang).await;
@@ -130,7 +175,7 @@ impl Core {
             }
         })
         .await?;
-        if mode == Mode::Solo && on_default { self.store_mode(session, mode).await } else { Ok(()) }
+        if mode != Mode::Council && on_default { self.store_mode(session, Mode::Solo).await } else { Ok(()) }
     }
 
     pub(super) async fn linger(&self, session: &SessionId) {
@@ -147,7 +192,12 @@ impl Core {
         futures_util::future::join_all(runs.iter().map(|run| run.cancel(Target::Run))).await;
     }
 
+    pub(super) fn is_archived(&self, session: &SessionId) -> bool {
+        self.archived.lock().contains(session)
+    }
+
     pub(super) async fn follow_archive(self: &Arc<Self>, archived: Vec<SessionId>) -> Result<()> {
+        self.archived.lock().clone_from(&archived);
         // A damaged file is reported where it is needed, and catches up with the next list.
         if self.fresh().await.problem.is_some() {
             return Ok(());

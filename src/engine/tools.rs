@@ -69,6 +69,9 @@ impl Core {
         abort: &CancellationToken,
     ) -> Result<ToolReply> {
         let session = &caller.session;
+        if name.starts_with("team_") {
+            return self.team_tool(caller, name, arguments, abort).await;
+        }
         let group = self.own_group(session).await?;
         let managed = match name {
             "council_delegate" => return self.delegate(caller, &group, decode(arguments)?, abort).await,

@@ -9,6 +9,7 @@ pub mod presets;
 mod reply;
 pub mod roster;
 mod schema;
+pub mod team;
 pub mod tools;
 pub mod verdict;
 
@@ -16,6 +17,7 @@ use crate::model::Way;
 
 pub fn policy(way: Way) -> &'static dyn course::Policy {
     match way {
-        Way::Council | Way::Team => &council::Council,
+        Way::Council => &council::Council,
+        Way::Team => &team::Team,
     }
 }

@@ -116,6 +116,8 @@ pub struct Progress {
     pub recoveries: u8,
     /// Whose answers its member is waiting for.
     pub waits_for: Vec<Party>,
+    /// Who has asked its member something, and has not been written to since.
+    pub owes: Vec<Party>,
     /// What a new owner is told of why it has the task.
     pub handover: Option<String>,
     /// Whose `conversation` the task has.

@@ -62,6 +62,20 @@ pub enum Code {
     BudgetExceeded,
 }
 
+impl Error {
+    /// For a model, which reads only the text.
+    pub fn with_code(self) -> Self {
+        let code = serde_json::json!(self.code);
+        let (code, Text { zh, en }) = (code.as_str().unwrap_or_default(), &self.text);
+        let text = if zh == en {
+            Text::verbatim(format!("{code}: {en}"))
+        } else {
+            Text { zh: format!("{code}: {zh}"), en: en.clone() }
+        };
+        Self { text, ..self }
+    }
+}
+
 impl Code {
     pub fn http_status(self) -> u16 {
         match self {

@@ -46,3 +46,9 @@ pub fn check_spelling<'a>(keys: impl IntoIterator<Item = &'a String>, known: &[i
     }
     Ok(())
 }
+
+/// An object without its `null` fields, for callers whose schemas allow an absent field but no `null`.
+pub fn without_nulls(mut value: Value) -> Value {
+    value.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, field| !field.is_null()));
+    value
+}

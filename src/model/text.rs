@@ -46,6 +46,13 @@ pub enum Lang {
     En,
 }
 
+impl Lang {
+    /// The language to answer these words in.
+    pub fn of(words: &str) -> Self {
+        if words.chars().any(|char| ('\u{4e00}'..='\u{9fff}').contains(&char)) { Self::Zh } else { Self::En }
+    }
+}
+
 /// The first `chars` characters of `text`.
 pub fn head(text: &str, chars: usize) -> &str {
     text.char_indices().nth(chars).map_or(text, |(end, _)| &text[..end])

@@ -79,6 +79,8 @@ pub struct HostSession {
     /// The provider and model that the session's own agent uses.
     pub provider: Option<String>,
     pub model: Option<String>,
+    #[serde(default)]
+    pub effort: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, TS)]

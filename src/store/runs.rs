@@ -43,9 +43,11 @@ impl Tables<'_> {
         Ok(self.rows("SELECT rev FROM runs WHERE id = ?", [&id.0], |row| row.get(0).map(i64::unsigned_abs))?.pop())
     }
 
-    /// The team that a workspace has, unless it is archived.
-    pub fn team_in(&self, workspace: &Path) -> Sql<Option<RunHead>> {
-        Ok(self.values("SELECT head FROM runs WHERE team = ?", [workspace.to_string_lossy()])?.pop())
+    /// The team that the session leads, or else the one that the workspace has. An archived one is neither.
+    pub fn team_of(&self, session: &SessionId, workspace: &Path) -> Sql<Option<RunHead>> {
+        let sql = "SELECT head FROM runs INDEXED BY runs_by_team WHERE team IS NOT NULL AND (session = ?1 OR team = ?2)
+                   ORDER BY session = ?1";
+        Ok(self.values(sql, params![session.bare(), workspace.to_string_lossy()])?.pop())
     }
 
     pub fn put_founding(&self, id: &RunId, founding: &Founding) -> Sql<()> {

@@ -59,17 +59,16 @@ impl Course {
     }
 
     fn cast(&mut self, key: &str, assignment: &Assignment, worker: Option<SeatId>) -> Cast {
-        // A project's check that the task names too is the task's to make pass, even if it fails beforehand.
-        let own: Vec<_> = assignment.checks.iter().flatten().filter(|command| !command.trim().is_empty()).collect();
-        let mut checks = self.project_checks(worker);
-        checks.retain(|check| !own.contains(&&check.command));
-        checks.extend(own.iter().map(|command| Check { command: (*command).clone(), source: CheckSource::Task }));
+        let mut checks = self.checks_with(worker, assignment.checks.as_deref().unwrap_or_default());
         if worker.is_some_and(|seat| !self.seat(seat).speaks()) {
             let warning = text!(
                 "「{key}」只出图、不改文件，没有运行它的 checks",
                 "\"{key}\" draws a picture and changes no file, so its checks were not run"
             );
-            self.run.head.warnings.extend((!own.is_empty()).then_some(warning));
+            self.run
+                .head
+                .warnings
+                .extend(checks.iter().any(|check| check.source == CheckSource::Task).then_some(warning));
             checks.clear();
         }
         worker.into_iter().for_each(|worker| self.warn_of_missing_programs(worker));

@@ -1,7 +1,7 @@
 //! Takes in what planners, workers and reviewers answer.
 
-use super::{Course, Letter, Reading, Report};
-use crate::board::{Command, Outcome, Phase};
+use super::{Course, Reading, Report};
+use crate::board::{Command, Outcome};
 use crate::model::*;
 
 impl Course {
@@ -10,7 +10,7 @@ impl Course {
         self.keep(id, attempt, &mut report);
         let step = self.board.current(id, attempt).map(|current| current.step);
         let spoke = report.spoke || report.fault.is_none();
-        let owed = seat.map(|seat| self.settle_mail(attempt, seat, spoke, &report.heard)).unwrap_or_default();
+        seat.into_iter().for_each(|seat| self.settle_mail(attempt, seat, spoke, &report.heard));
         if let Some(step) = step.filter(|step| step.is_work() || *step == Step::Plan) {
             let task = self.task_mut(id);
             if let Some(conversation) = report.conversation.take() {
@@ -18,7 +18,6 @@ impl Course {
             }
         }
         let said = step.filter(|step| step.is_work()).and_then(|_| self.policy.worked(self, id, &mut report));
-        let words = report.fault.is_none().then(|| report.output.text.clone()).filter(|_| !owed.is_empty());
         let reading = match step {
             None | Some(Step::Message | Step::Note) => Reading::Failed(Fault::cancelled()),
             Some(_) if report.stale => self.read_stale(id, report),
@@ -35,27 +34,7 @@ impl Course {
             outcome = self.unfinished(id, seat, step).unwrap_or(outcome);
         }
         self.board.apply(Command::Finish { task: id, attempt, outcome: said.unwrap_or(outcome) });
-        if let Some(seat) = seat {
-            self.answer_for(id, seat, &owed, words, &reading);
-        }
         reading
-    }
-
-    /// Whoever asked a member something and was not written to gets its last words, or why there are none.
-    fn answer_for(&mut self, id: TaskId, seat: SeatId, owed: &[Party], words: Option<String>, reading: &Reading) {
-        let over = matches!(self.board.task(id).phase, Phase::Ended(_));
-        let failure = match reading {
-            Reading::Failed(fault) if over => Some(fault.text.en.clone()),
-            _ => None,
-        };
-        let has_mail = !self.unread(Party::Seat(seat)).is_empty();
-        match (words, failure) {
-            (_, Some(why)) if has_mail && self.task(id).view.aside => self.bounce(seat, &why),
-            (Some(text), _) | (None, Some(text)) => {
-                owed.iter().for_each(|to| _ = self.post(Letter::new(Party::Seat(seat), *to, text.clone())));
-            }
-            (None, None) => {}
-        }
     }
 
     /// Notes what an attempt left in a worktree or in the user's files. That holds even if its task was stopped.

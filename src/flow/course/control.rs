@@ -101,6 +101,8 @@ impl Course {
     /// Starts a task again in `lane`, with its files as they are. Its member is told `reason`.
     /// [`Self::check_reopen`] comes first.
     pub fn reopen(&mut self, id: TaskId, worker: Option<SeatId>, lane: Lane, reason: &str) {
+        self.answer_askers(id, "The task that it was answering from was taken from it.");
+        self.policy.reopening(self, id, worker);
         let author = worker.map_or_else(Author::nobody, |seat| self.author(seat));
         let task = self.task_mut(id);
         let began = task.started_at.is_some();
@@ -116,7 +118,6 @@ impl Course {
         self.run.head.plan_failure.take_if(|_| step == Step::Plan);
         self.run.head.view.cancelled = false;
         self.board.apply(Command::Move { task: id, step, lane });
-        self.policy.reopened(self, id);
     }
 
     /// Has the task's own member, or the one named, try it again.

@@ -27,7 +27,10 @@ impl Course {
             }
             self.pending.stop.extend(decision.stop);
             let ended: Vec<_> = decision.changed.into_iter().filter(|id| self.show(*id)).collect();
-            ended.into_iter().for_each(|id| self.policy.ended(self, id));
+            for id in ended {
+                self.close_mail(id);
+                self.policy.ended(self, id);
+            }
             decision.start.into_iter().for_each(|(task, attempt, current)| self.begin(task, attempt, current));
         }
     }

@@ -3,7 +3,7 @@
 //! A member is given its mail with its next turn at any work. One with nothing to do gets a turn for the mail alone,
 //! an *aside*. A message about one task is steered into the attempt at it.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use super::{Course, Draft, Prompt};
 use crate::board::{Command, Outcome, Phase};
@@ -16,8 +16,6 @@ const MAX_BYTES: usize = 64 << 10;
 pub(super) struct Mailbox {
     /// All that is not delivered, by recipient, in order.
     unread: BTreeMap<Party, Vec<Record>>,
-    /// Whom each seat has written to in its present turn.
-    answered: HashMap<SeatId, Vec<Party>>,
     /// Up to this id, a message may have been delivered just before a restart.
     doubtful: Option<AttemptId>,
 }
@@ -105,8 +103,10 @@ impl Course {
         let envelope = Envelope { from, to, to_name: self.name_of(to), asks, state: Postage::Waiting };
         let letter =
             Record { task, envelope: Some(envelope), ..self.record(self.author_of(from), Step::Message, text) };
-        if let Party::Seat(seat) = from {
-            self.mailbox.answered.entry(seat).or_default().push(to);
+        if let Party::Seat(seat) = from
+            && let Some(open) = self.board.holder(seat)
+        {
+            self.task_mut(open).progress.owes.retain(|party| *party != to);
         }
         let reading = task.filter(|id| self.acting(self.task(*id)).map(Party::Seat) == Some(to));
         if let Some(Phase::Active(_, attempt)) = reading.map(|id| self.board.task(id).phase) {
@@ -150,38 +150,61 @@ impl Course {
 
     /// The mail that goes with an attempt.
     pub(super) fn carry(&mut self, task: TaskId, attempt: AttemptId, seat: SeatId, step: Step) -> Prompt {
-        self.mailbox.answered.remove(&seat);
         let carried = |letter: &Record| Self::is_for(letter, task, step).then_some(Postage::Carried { by: attempt });
         let letters = self.stamp(Party::Seat(seat), carried);
-        let waits_for = &mut self.task_mut(task).progress.waits_for;
-        for from in letters.iter().map(sender) {
+        self.take_in(task, &letters);
+        letters.iter().fold(Prompt::new(""), |prompt, letter| self.quote(prompt, letter))
+    }
+
+    /// For mail that a member has fetched itself, in mid-turn.
+    pub(in crate::flow) fn read_mail(&mut self, seat: SeatId, task: TaskId, ids: &[AttemptId]) {
+        let letters =
+            self.stamp(Party::Seat(seat), |letter| ids.contains(&letter.attempt).then_some(Postage::Delivered));
+        self.take_in(task, &letters);
+    }
+
+    fn take_in(&mut self, task: TaskId, letters: &[Record]) {
+        let Progress { waits_for, owes, .. } = &mut self.task_mut(task).progress;
+        for (from, asks) in letters.iter().map(|letter| (sender(letter), asks(letter))) {
+            owes.extend(Some(from).filter(|from| asks && !owes.contains(from)));
             match waits_for.iter().position(|party| *party == from) {
                 _ if matches!(from, Party::Parent | Party::User) => waits_for.clear(),
                 Some(place) => _ = waits_for.remove(place),
                 None => {}
             }
         }
-        letters.iter().fold(Prompt::new(""), |prompt, letter| self.quote(prompt, letter))
     }
 
-    /// Settles the mail of an attempt that has ended. Returns who asked it something and was not written to.
-    pub(super) fn settle_mail(
-        &mut self,
-        attempt: AttemptId,
-        seat: SeatId,
-        spoke: bool,
-        heard: &[AttemptId],
-    ) -> Vec<Party> {
-        let settled = self.stamp(Party::Seat(seat), |letter| match state(letter) {
+    /// Settles the mail of an attempt that has ended.
+    pub(super) fn settle_mail(&mut self, attempt: AttemptId, seat: SeatId, spoke: bool, heard: &[AttemptId]) {
+        self.stamp(Party::Seat(seat), |letter| match state(letter) {
             Postage::Carried { by } if by == attempt => Some(if spoke { Postage::Delivered } else { Postage::Waiting }),
             _ => heard.contains(&letter.attempt).then_some(Postage::Delivered),
         });
-        let answered = self.mailbox.answered.remove(&seat).unwrap_or_default();
-        let mut owed: Vec<_> = settled.iter().filter(|letter| asks(letter)).map(sender).collect();
-        owed.sort_unstable();
-        owed.dedup();
-        owed.retain(|party| !answered.contains(party));
-        owed
+    }
+
+    /// Whoever asked the task's member something and was not written to gets its result, or why there is none.
+    pub(super) fn close_mail(&mut self, id: TaskId) {
+        let task = self.task(id);
+        let failure = task.fault.as_ref().filter(|_| !task.acceptance().is_some_and(Acceptance::accepted));
+        let (failure, aside) =
+            (failure.map(|fault| fault.text.en.clone()), task.cast.worker.filter(|_| task.view.aside));
+        let result = task.output.iter().map(|output| output.text.clone());
+        let words = result.chain(failure.iter().map(|why| format!("[It ended unfinished: {why}]"))).collect::<Vec<_>>();
+        let returned = aside.zip(failure).map(|(seat, why)| self.bounce(seat, &why)).unwrap_or_default();
+        self.task_mut(id).progress.owes.retain(|party| !returned.contains(party));
+        self.answer_askers(id, &words.join("\n\n"));
+    }
+
+    pub(in crate::flow) fn answer_askers(&mut self, id: TaskId, text: &str) {
+        let Some(seat) = self.task(id).cast.worker else { return };
+        for to in std::mem::take(&mut self.task_mut(id).progress.owes) {
+            self.post(Letter::new(
+                Party::Seat(seat),
+                to,
+                if text.trim().is_empty() { "[No answer]" } else { text }.into(),
+            ));
+        }
     }
 
     /// What becomes of a turn that went well, if that is not the end of its step.
@@ -227,19 +250,22 @@ impl Course {
         false
     }
 
-    /// Takes a seat's mail out of its box, and tells those who sent it. Otherwise it would be tried for ever.
-    pub(in crate::flow) fn bounce(&mut self, seat: SeatId, why: &str) {
+    /// Takes a seat's mail out of its box, where it would be tried for ever. Returns the senders, who are told.
+    pub(in crate::flow) fn bounce(&mut self, seat: SeatId, why: &str) -> Vec<Party> {
         let name = self.name_of(Party::Seat(seat));
-        for letter in self.stamp(Party::Seat(seat), |letter| letter.task.is_none().then_some(Postage::Returned)) {
-            let (id, to) = (letter.attempt.0, sender(&letter));
+        let unread = |letter: &Record| letter.task.is_none() && state(letter) == Postage::Waiting;
+        let letters = self.stamp(Party::Seat(seat), |letter| unread(letter).then_some(Postage::Returned));
+        for letter in &letters {
+            let (id, to) = (letter.attempt.0, sender(letter));
             let text = format!("Message m{id} did not reach {name}: {why}\nIt read: {}", letter.text);
             // Only a sender that waits, or the session's agent, is worth a turn. Others may be failing too.
-            if asks(&letter) || to == Party::Parent {
+            if asks(letter) || to == Party::Parent {
                 self.post(Letter::new(Party::Seat(seat), to, text));
             } else {
                 self.note(Author::plugin(), text);
             }
         }
+        letters.iter().map(sender).collect()
     }
 
     /// What the session's agent has yet to be given.

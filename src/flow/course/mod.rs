@@ -16,7 +16,7 @@ mod prompt;
 mod report;
 mod restore;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 pub use brief::*;
 pub use charter::*;
@@ -54,6 +54,7 @@ pub struct Course {
     /// The time of the present change.
     pub now: Millis,
     policy: &'static dyn Policy,
+    keys: HashMap<String, TaskId>,
     mailbox: mailbox::Mailbox,
     pending: Changes,
     stored_seats: Option<Vec<Seat>>,
@@ -74,8 +75,19 @@ impl Course {
     pub fn new(head: RunHead, charter: Charter, crew: Crew, policy: &'static dyn Policy) -> Self {
         let fallout = if policy.lasts() { Fallout::Block } else { Fallout::Skip };
         let (board, now) = (Board::new(charter.settings.max_concurrent, fallout), head.view.started_at);
-        let (mailbox, pending, stored_seats) = Default::default();
-        Self { run: Run { head, tasks: Vec::new() }, charter, crew, board, now, policy, mailbox, pending, stored_seats }
+        let (keys, mailbox, pending, stored_seats) = Default::default();
+        Self {
+            run: Run { head, tasks: Vec::new() },
+            charter,
+            crew,
+            board,
+            now,
+            policy,
+            keys,
+            mailbox,
+            pending,
+            stored_seats,
+        }
     }
 
     pub fn seats(&self) -> &[Seat] {
@@ -99,6 +111,10 @@ impl Course {
         &self.run.tasks[id.0]
     }
 
+    pub fn by_key(&self, key: &str) -> Option<TaskId> {
+        self.keys.get(key).copied()
+    }
+
     /// The task is stored with the next change.
     pub fn task_mut(&mut self, id: TaskId) -> &mut TaskState {
         self.pending.tasks.insert(id);
@@ -119,10 +135,20 @@ impl Course {
         self.terms(worker).checks.into_iter().map(|command| Check { command, source: CheckSource::Project }).collect()
     }
 
+    /// With a task's own. A project's check that the task names too is the task's to make pass, even if it fails beforehand.
+    pub fn checks_with(&self, worker: Option<SeatId>, own: &[String]) -> Vec<Check> {
+        let mut checks = self.project_checks(worker);
+        checks.retain(|check| !own.contains(&check.command));
+        let own = own.iter().filter(|command| !command.trim().is_empty());
+        checks.extend(own.map(|command| Check { command: command.clone(), source: CheckSource::Task }));
+        checks
+    }
+
     /// The drafts get the next ids, in order.
     pub fn add(&mut self, drafts: impl IntoIterator<Item = Draft>) -> TaskId {
         let first = TaskId(self.run.tasks.len());
         for Draft { key, task, after, cast, planning, aside } in drafts {
+            self.keys.insert(key.clone(), TaskId(self.run.tasks.len()));
             let author = cast.worker.map_or_else(Author::nobody, |seat| self.author(seat));
             let mut state = TaskState::new(&self.run.head.view, TaskId(self.run.tasks.len()), key, task, author);
             (state.view.after, state.view.planning, state.view.aside, state.cast) = (after, planning, aside, cast);

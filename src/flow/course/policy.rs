@@ -53,8 +53,8 @@ pub trait Policy: Sync {
     /// Called once each time a task ends.
     fn ended(&self, _course: &mut Course, _task: TaskId) {}
 
-    /// Called when a task is moved back to its start, or to another seat.
-    fn reopened(&self, _course: &mut Course, _task: TaskId) {}
+    /// Called before a task is moved back to its start, for this worker.
+    fn reopening(&self, _course: &mut Course, _task: TaskId, _worker: Option<SeatId>) {}
 
     /// Called when a stored run is taken up again, before anything starts.
     fn restored(&self, _course: &mut Course) {}

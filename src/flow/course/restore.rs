@@ -24,6 +24,7 @@ impl Course {
         let mut course = Self::new(head, charter, crew, policy);
         (course.now, course.stored_seats, course.run.head.view.ended_at) = (now, Some(course.crew.seats.clone()), None);
         let scheduled = tasks.iter().map(|task| course.scheduled(task)).collect();
+        course.keys = tasks.iter().map(|task| (task.view.key.clone(), task.view.id)).collect();
         course.run.tasks = tasks;
         course.board.restore(scheduled, last_attempt);
         course.board.apply(Command::Pause(course.run.head.view.hold.is_some()));
