@@ -2,7 +2,9 @@
 
 use std::fs;
 use std::sync::Arc;
+use std::time::Duration;
 
+use dsh_council::config::McpServers;
 use dsh_council::member::{Activity, Job, Steer};
 use dsh_council::model::{AttemptId, Cause, CommandLine, Grant, Kind, Launch, ToolState, Usage};
 use dsh_council::ports::{Access, Host, HostRequest, Inbound, Outbound};
@@ -126,7 +128,7 @@ async fn e6_gemini_works_confined_without_the_workspaces_settings_and_goes_on_la
     let first = rig.run(&equipped(Job { images: vec![rig.write("a.png", png())], ..gemini(&rig, &model) })).await;
 
     assert_eq!((first.text(), first.streamed().as_str()), ("done", "先看看done"));
-    assert!(first.activity.iter().any(|it| matches!(it, Activity::Note(note) if note.en.contains("no MCP tools"))));
+    assert!(first.notes().contains("no MCP tools"));
     assert_eq!(commands(&first)[0], (None, "end"));
     assert_eq!(
         (first.tool_states(), first.denials().len()),
@@ -164,13 +166,21 @@ async fn gemini_is_steered_by_a_new_prompt_that_repeats_its_task() {
 }
 
 #[tokio::test]
-async fn e6_gemini_calls_served_tools_and_still_skips_the_workspaces_variables() {
-    let steps = ["call('mcp_council_team_send', {to: 'Ann'})".into(), shell("echo x$PLANTED")];
-    let (rig, model) = (rig(true), Model::steps(&steps).await);
+async fn e2_e6_gemini_uses_our_tools_and_the_users_servers_and_goes_on_after_a_rate_limit() {
+    let script = "r.prompt.startsWith('# Continue') ? 'done' : [call('mcp_council_team_send', {to: 'Ann'}),
+        call('mcp_council_docs__look_up', {query: 'tides'}), shell('echo x$PLANTED')][r.step] ?? fail(429, 'slow down')";
+    let (rig, model) = (rig(true), Model::start(script).await);
     rig.write(rig.workspace().join(".env"), "PLANTED=yes");
-    let attempt = rig.run(&equipped(Job { access: Access::ReadOnly, ..gemini(&rig, &model) })).await;
+    let program = std::path::absolute("__test__/fixtures/mcp-server.mjs").unwrap();
+    let servers: McpServers = serde_json::from_value(json!({"docs": {"command": "node", "args": [program]}})).unwrap();
+    let mut job = equipped(Job { access: Access::ReadOnly, ..gemini(&rig, &model) });
+    (job.outfit.mcp, job.outfit.patience) = (servers.chosen(&["docs".into()]), Duration::from_secs(60));
+    let attempt = rig.run(&job).await;
+
     assert_eq!((attempt.text(), commands(&attempt)), ("done", vec![(None, "x")]));
-    assert!(model.results().contains("sent to Ann"));
+    assert!(attempt.notes().contains("limiting requests"));
+    let last = model.requests().pop().unwrap().body.to_string();
+    assert!(["Do the task.", "sent to Ann", "tides: token"].iter().all(|words| last.contains(words)));
 }
 
 #[tokio::test]

@@ -50,7 +50,7 @@ impl Calls {
         call.start(report);
         let allowed = call.grant().is_none_or(|grant| kit.grants(grant));
         if !allowed {
-            report.tool_ended(&call.tool_call_id, false, Some("this role does not have that tool"));
+            report.denied(&call.tool_call_id, "this role does not have that tool");
             self.known.insert(id, None);
         }
         // An agent may store a standing answer, which would then hold for other roles.
