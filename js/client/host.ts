@@ -11,6 +11,16 @@ export interface SlotOptions {
   key?: string
   order?: number
   label?: () => string
+  priority?: number
+  locale?: unknown
+  inject?: unknown
+}
+
+export interface SlotEntry {
+  options?: { priority?: number }
+  locale?: unknown
+  inject?: unknown
+  component: unknown
 }
 
 export interface ClientContext {
@@ -18,6 +28,8 @@ export interface ClientContext {
   locale: { getSnapshot(): { active: string }; subscribe(listener: () => void): Dispose }
   slots: {
     inject(name: string, register: () => Dispose): void
+    entries(name: string): SlotEntry[]
+    subscribe(name: string, listener: () => void): Dispose
     register<Props>(options: SlotOptions, view: ComponentType<Props>): Dispose
   }
 }
@@ -26,6 +38,7 @@ export interface ClientContext {
 export interface SessionProps {
   sessionId: string
   useSession: Selector<{ subagent: object | null; blank: boolean; running: boolean }>
+  useSessions: Selector<{ byId: Record<string, { projectionValues?: { agentPreset?: unknown } } | undefined> }>
   useInput: Selector<{ phase: string }>
 }
 

@@ -1,4 +1,7 @@
 import type { ComponentType } from 'react'
+import chain from './chain/chain.css'
+import { filterMenu } from './chain/menu'
+import { RoleSettings } from './chain/RoleSettings'
 import chat from './chat/chat.css'
 import group from './group/group.css'
 import type { ClientContext, SlotOptions } from './host'
@@ -38,6 +41,8 @@ export function apply(ctx: ClientContext): void {
   seat({ name: 'tool.call.toolview', key: 'council_delegate' }, framed(ToolCard))
   seat({ name: 'conversation.chat.turnTail', id: 'council-tail', order: 40 }, framed(TurnTail))
   seat({ name: 'shell.overlay', id: 'council-roster', order: 60 }, Overlay)
+  seat({ name: 'settings.section', id: 'council-roles', order: 21, label: () => t('chain.settings') }, RoleSettings)
+  guarded(() => ctx.effect(() => filterMenu(ctx)))
 }
 
 /** A throw out of `apply` replaces the host's whole page, so a part that cannot start is left out. */
@@ -52,7 +57,7 @@ function guarded<T>(start: () => T): T | undefined {
 
 function addStyles(): () => void {
   const style = document.createElement('style')
-  style.textContent = [theme, controls, fields, chat, work, diff, map, group, views].join('\n')
+  style.textContent = [theme, controls, fields, chat, work, diff, map, group, views, chain].join('\n')
   document.head.append(style)
   return () => style.remove()
 }

@@ -2,6 +2,8 @@
 
 import type { IncomingMessage, ServerResponse } from 'node:http'
 import type { Access } from '../wire/Access'
+import type { CardAnswer } from '../wire/CardAnswer'
+import type { RoleRoute } from '../wire/RoleRoute'
 import type { JsonValue } from '../wire/serde_json/JsonValue'
 
 export type Undo = () => unknown
@@ -31,6 +33,7 @@ export type SessionEvent =
   | { type: 'user/message'; data: Message }
   | { type: 'assistant/message'; data: { message: Message; usage?: TokenUsage } }
   | { type: 'tool/call'; data: { callId: string; name: string; arguments: string } }
+  | { type: 'model/selection'; data: RoleRoute }
   | { type: 'llm/retry'; data: { failure: Failure } }
 
 export interface Session {
@@ -45,6 +48,8 @@ export interface Agent {
   ctx: Context
   session: Session
   options: Route
+  /** Only in hosts after 0.2.1. */
+  model?: { select?(route: RoleRoute): unknown }
   status: 'idle' | 'running'
   inbox: { nextStep: Message[]; nextTurn: Message[]; remove(messageId: string): boolean }
   followup(message: Message): void
@@ -91,6 +96,8 @@ export interface Credentials {
 export interface FileTarget {
   displayPath: string
 }
+export type Job = { id: string; status: string; detail?: string }
+type ToolResult = { isError: boolean; value?: JsonValue }
 export type FileOutcome = { version: unknown }
 type Edit = { oldString: string; newString: string; replaceAll: boolean }
 type Assembly = { tools: { name: string }[]; sections: { name: string }[] }
@@ -103,7 +110,7 @@ export interface Services {
   agents: { get(id: string): Agent | undefined; list(): Agent[] }
   tools: {
     register<Arguments, Value>(tool: Tool<Arguments, Value>): Undo
-    get(name: string, agent: Agent): Tool | undefined
+    get(name: string, agent?: Agent): Tool | undefined
     guard(guard: (exec: Execution) => string | undefined): Undo
     restrict(filter: { allow: string[] }): Undo
   }
@@ -127,6 +134,10 @@ export interface Services {
   llm: {
     listProviders(): { id: string; name: string }[]
     listModels(provider: string): Promise<{ id: string }[]>
+    resolveModelInfo(
+      provider: string,
+      model: string,
+    ): Promise<{ name?: string; reasoning?: { efforts: { id: string }[]; defaultEffort?: string } }>
     listConfigurableProviders(): {
       provider: string
       settingsNs: string
@@ -148,7 +159,11 @@ export interface Services {
 /** What a profile may lack, or may provide later than we start. */
 export interface Optional {
   agentDefaultModel: { currentSelection(): Route }
-  agentPresets: { list(): Promise<{ id: string }[]> }
+  agentPresets: {
+    list(): Promise<{ id: string }[]>
+    register(preset: object): Promise<Undo>
+    composedPreset(ctx: Context): string | undefined
+  }
   attachments: { saveImages(images: { data: Uint8Array; mediaType: string; name: string }[]): Promise<unknown[]> }
   connection: { requestRejection(request: IncomingMessage): number | undefined }
   credentials: Credentials
@@ -161,6 +176,10 @@ export interface Optional {
   }
   dshHomePath: () => string
   headlessStartup: object
+  jobs: {
+    list(owner: string): Job[]
+    events: { subscribe(filter: { owner: string }, listener: (event: { job?: Job }) => void): Undo }
+  }
   loader: { await(): Promise<void>; import(name: string): Promise<{ default: unknown }> }
   profileContext: { startedBundles: string[] }
   sandbox: {
@@ -175,13 +194,13 @@ export interface Optional {
   settings: { describe(): { ns: string; value: unknown }[] }
   webServer: { register(route: { kind: 'prefix'; path: string; handler: Handler }): Undo }
   userQuestions: {
-    ask(request: {
-      agent: Agent
-      signal: AbortSignal
-      questions: object[]
-    }): Promise<{ answers: { selected: string[] }[] }>
+    ask(request: { agent: Agent; signal: AbortSignal; questions: object[] }): Promise<{ answers: CardAnswer[] }>
   }
-  workspaceRegistry: { archivedSessionIds: string[]; create(path: string): Promise<unknown> }
+  workspaceRegistry: {
+    archivedSessionIds: string[]
+    create(path: string): Promise<unknown>
+    list(): { path: string; updatedAt: string }[]
+  }
 }
 
 /** A listener on an agent's `ctx` hears only that agent. */
@@ -191,13 +210,15 @@ interface Events {
   'agent/status'(event: { agent: Agent; status: Agent['status'] }): void
   'agent/inbox/inserted'(event: { agent: Agent; message: Message }): void
   'agent/assistant-stream'(event: { frame: Frame }): void
-  'agent/pre-step'(step: unknown, next: () => Promise<Decision>): Promise<Decision>
-  'agent/request'(request: unknown, next: () => Promise<Route>): Promise<Route>
+  'agent/request'(step: { step: number }, next: () => Promise<Route>): Promise<Route>
+  'agent-preset/selected'(sessionId: string): void
+  'agent/pre-step'(step: { step: number }, next: () => Promise<Decision>): Promise<Decision>
   'agent/turn-stopping'(event: { agent: Agent; signal: AbortSignal }): Promise<void> | void
   'domain/changed'(change: { domain: string; table: string; value?: { archivedSessionIds?: string[] } }): void
   'session/event'(session: Session, event: SessionEvent): void
   'subagent/end'(event: { id: string }): void
   'system-prompt/assemble'(assembly: Assembly, context: unknown, next: () => Promise<Assembly>): Promise<Assembly>
+  'tools/execute'(exec: Execution, next: () => Promise<ToolResult>): Promise<ToolResult>
   'tools/result'(exec: Execution, result: { isError: boolean }): void
   'workspace/session-activity'(request: { sessionId: string }, next: () => Promise<object[]>): Promise<object[]>
   'workspace/session-stop'(request: { sessionId: string }): Promise<unknown>
@@ -208,7 +229,7 @@ export interface Context extends Services {
   inject<Name extends keyof Optional>(names: Name[], apply: (ctx: Context & Pick<Optional, Name>) => void): unknown
   /** What a generator yields is undone in reverse, one after another. Separate effects are undone all at once. */
   effect(setup: () => Undo | Iterable<Undo>): Undo
-  on<Name extends keyof Events>(name: Name, listener: Events[Name]): Undo
+  on<Name extends keyof Events>(name: Name, listener: Events[Name], options?: { prepend: true }): Undo
   emit(name: 'fs/observed', target: FileTarget, seen: object, exec: Execution): void
   waterfall(name: `fs/${string}-intent`, target: FileTarget, exec: Execution, last: () => undefined): Promise<unknown>
   isolate(service: keyof Optional): Context
@@ -217,4 +238,10 @@ export interface Context extends Services {
 
 export function textOf(message: Message): string {
   return message.content.map((block) => (block.type === 'text' ? block.text : '')).join('')
+}
+
+/** `input` includes cached tokens. */
+export function tokensOf(usage: Partial<TokenUsage> = {}): { input: number; output: number } {
+  const { inputTokens = 0, cacheReadTokens = 0, cacheWriteTokens = 0, outputTokens = 0 } = usage
+  return { input: inputTokens + cacheReadTokens + cacheWriteTokens, output: outputTokens }
 }

@@ -3,12 +3,14 @@
 import { createRequire } from 'node:module'
 import type { Call } from '../wire/Call'
 import type { CallError } from '../wire/CallError'
+import type { ChainManifest } from '../wire/ChainManifest'
 import type { HttpReply } from '../wire/HttpReply'
 import type { Inbound } from '../wire/Inbound'
 import type { Manifest } from '../wire/Manifest'
 import type { Options } from '../wire/Options'
 import type { Outbound } from '../wire/Outbound'
 import type { Query } from '../wire/Query'
+import type { RoleRoute } from '../wire/RoleRoute'
 import type { SessionSetup } from '../wire/SessionSetup'
 import type { ToolReply } from '../wire/ToolReply'
 import { CouncilError, log, messageOf } from './errors'
@@ -21,9 +23,16 @@ interface Core {
 }
 type Addon = { Core: new (options: string, deliver: (batch: string) => void) => Core }
 
-type Replies = { http: HttpReply; tool: ToolReply; command: string }
+type Replies = { http: HttpReply; tool: ToolReply; command: string; chain: RoleRoute | null }
 type Reply<Type> = Type extends keyof Replies ? Replies[Type] : null
-type Answers = { manifest: Manifest; session: SessionSetup; guard: string | null; memberGuard: string | null }
+type Answers = {
+  manifest: Manifest
+  session: SessionSetup
+  guard: string | null
+  memberGuard: string | null
+  chain: ChainManifest
+  chainGuard: string | null
+}
 
 export class Engine {
   readonly #core: Core

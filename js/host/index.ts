@@ -2,6 +2,7 @@
 
 import type { JsonValue } from '../wire/serde_json/JsonValue'
 import { watchArchive } from './archive'
+import { registerChain } from './chain'
 import { registerCommands } from './command'
 import type { Context, Handler, Services } from './dsh'
 import { Engine } from './engine'
@@ -89,7 +90,9 @@ export function createHandler(ctx: Context, config?: JsonValue): Handler {
       if (isRoot(agent)) await sessions.linger(agent, engine.call({ type: 'linger', sessionId: agent.id }), signal)
     })
   }
-  return createRoutes(ctx, engine, streams, started)
+  const handler = createRoutes(ctx, engine, streams, started)
+  registerChain(ctx, engine, handler)
+  return handler
 }
 
 function options(ctx: Context, config?: JsonValue) {

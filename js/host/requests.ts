@@ -1,5 +1,6 @@
 import type { Confinement } from '../wire/Confinement'
 import type { HostRequest } from '../wire/HostRequest'
+import { modelCatalog, modelInfo, workspacePaths } from './chain/models'
 import type { Context } from './dsh'
 import type { Children } from './member/children'
 import type { Serve } from './port'
@@ -32,6 +33,14 @@ export function hostRequests(ctx: Context, sessions: Sessions, children: Childre
         return null
       case 'ask':
         return sessions.ask(request, exchange.signal)
+      case 'card':
+        return sessions.card(request.sessionId, request.card, exchange.signal)
+      case 'models':
+        return modelCatalog(ctx)
+      case 'model':
+        return modelInfo(ctx, request.provider, request.model)
+      case 'workspaces':
+        return workspacePaths(ctx)
       case 'wake':
         return sessions.wake(request.sessionId, request.summary, request.text)
       case 'deliver':

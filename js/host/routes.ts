@@ -30,6 +30,7 @@ export function createRoutes(ctx: Context, engine: Engine, streams: Streams, sta
         contentType: headers['content-type'] ?? null,
         acceptLanguage: headers['accept-language'] ?? null,
         lastEventId: headers['last-event-id']?.toString() ?? null,
+        roleChain: headers['x-role-chain']?.toString() ?? null,
         body,
         stream,
       })

@@ -2,6 +2,8 @@
 
 import { randomUUID } from 'node:crypto'
 import { EventEmitter, once } from 'node:events'
+import type { Card } from '../wire/Card'
+import type { CardAnswer } from '../wire/CardAnswer'
 import type { HostNotice } from '../wire/HostNotice'
 import type { HostRequest } from '../wire/HostRequest'
 import type { HostSession } from '../wire/HostSession'
@@ -64,9 +66,14 @@ export class Sessions {
 
   async ask(request: Extract<HostRequest, { type: 'ask' }>, signal: AbortSignal): Promise<string | null> {
     const { sessionId, question, detail } = request
-    const questions = [{ id: 'council', question, detail, options: request.options.map((label) => ({ label })) }]
+    const options = request.options.map((label) => ({ label }))
+    return (await this.card(sessionId, { question, detail, options }, signal))?.selected[0] ?? null
+  }
+
+  async card(sessionId: string, card: Card, signal: AbortSignal): Promise<CardAnswer | null> {
+    const questions = [{ id: 'council', ...card }]
     const asked = await this.ctx.get('userQuestions')?.ask({ agent: await this.require(sessionId), signal, questions })
-    return asked?.answers[0]?.selected[0] ?? null
+    return asked ? (asked.answers[0] ?? { selected: [] }) : null
   }
 
   async wake(sessionId: string, summary: string, text: string): Promise<void> {
@@ -124,7 +131,7 @@ export function lastHumanMessage(root: Agent): string | undefined {
   )
 }
 
-function latest<T>(agent: Agent, read: (event: SessionEvent) => T | undefined): T | undefined {
+export function latest<T>(agent: Agent, read: (event: SessionEvent) => T | undefined): T | undefined {
   const event = agent.session.snapshotEvents().findLast((event) => read(event) !== undefined)
   return event && read(event)
 }

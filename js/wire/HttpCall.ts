@@ -6,6 +6,10 @@ export type HttpCall = { method: string,
  */
 url: string, contentType: string | null, acceptLanguage: string | null, lastEventId: string | null, 
 /**
+ * The header `x-role-chain`.
+ */
+roleChain: string | null, 
+/**
  * `null` if it was longer than [`Manifest::max_body`].
  */
 body: string | null, 

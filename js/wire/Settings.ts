@@ -51,4 +51,8 @@ reuseAgents: boolean,
 /**
  * Whether a new conversation starts with the member's digest.
  */
-memoryInject: boolean, authoritativeReviewer: Authority, backgroundDelegations: boolean, failOnRejectedAcceptance: boolean, lowBalanceThreshold: number, };
+memoryInject: boolean, authoritativeReviewer: Authority, backgroundDelegations: boolean, failOnRejectedAcceptance: boolean, lowBalanceThreshold: number, 
+/**
+ * Whether the role chain's presets have the `chain_*` tools.
+ */
+chainProtocol: boolean, };

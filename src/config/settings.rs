@@ -66,6 +66,8 @@ pub struct Settings {
     pub background_delegations: bool,
     pub fail_on_rejected_acceptance: bool,
     pub low_balance_threshold: f64,
+    /// Whether the role chain's presets have the `chain_*` tools.
+    pub chain_protocol: bool,
 }
 
 impl Default for Settings {
@@ -99,6 +101,7 @@ impl Default for Settings {
             background_delegations: false,
             fail_on_rejected_acceptance: false,
             low_balance_threshold: 20.0,
+            chain_protocol: true,
         }
     }
 }

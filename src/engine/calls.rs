@@ -30,6 +30,10 @@ pub struct Options {
 pub enum Call {
     /// Sent once, when the host port can serve secrets. Recovers and imports. Reply: `null`.
     Start,
+    /// The event names its reply.
+    Chain { session_id: SessionId, event: super::chain::ChainEvent },
+    /// The role chain could not register. Reply: `null`.
+    ChainOff { cause: String },
     /// Reply: [`HttpReply`].
     Http(HttpCall),
     /// The response of [`HttpReply::Events`] has closed. Reply: `null`.
@@ -60,6 +64,8 @@ pub struct HttpCall {
     pub content_type: Option<String>,
     pub accept_language: Option<String>,
     pub last_event_id: Option<String>,
+    /// The header `x-role-chain`.
+    pub role_chain: Option<String>,
     /// `null` if it was longer than [`Manifest::max_body`].
     pub body: Option<String>,
     /// A number unique to this request. If it opens an event stream, frames carry it, and may precede the reply.
@@ -110,6 +116,10 @@ pub struct ToolReply {
 pub enum Query {
     /// Reply: [`Manifest`].
     Manifest,
+    /// Reply: [`super::chain::ChainManifest`].
+    Chain,
+    /// A tool call of a root session in the role chain. Reply: why not, or `null`.
+    ChainGuard { role: crate::model::chain::ChainRole, tool: String },
     /// Reply: [`SessionSetup`].
     Session { session_id: SessionId },
     /// A tool call of a root session, or of a descendant that is not our member. Reply: why not, or `null`.

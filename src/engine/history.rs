@@ -99,7 +99,8 @@ impl Core {
                 Ok((rev, Batch { reset, state_changed: !reset, ..batch_of(tables, heads)? }))
             })
             .await?;
-        self.feed.subscribe(stream, session, rev, first);
+        let chain = self.round_view(&session).await;
+        self.feed.subscribe(stream, session, rev, Batch { chain, ..first });
         Ok(())
     }
 

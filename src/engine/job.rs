@@ -8,6 +8,7 @@ use parking_lot::Mutex;
 
 use super::attempt::{Context, Ended};
 use super::blocking;
+use super::chain::Witness;
 use super::desk::Desk;
 use super::served::{Caller, Post, Served};
 use super::site::{inside, real_directory};
@@ -39,6 +40,7 @@ impl Context<'_> {
         let (brief, report) = (self.brief, &mut ended.report);
         let standing = self.setting.standing;
         let (mut job, memory) = self.stop.run_until_cancelled(self.prepare()).await.ok_or_else(Fault::cancelled)??;
+        let witness = self.chain_witness().await;
         let writes_files = self.may_write() && brief.seat.speaks() && !self.site.read_only;
         if writes_files {
             desk.open(self, memory.slot.as_deref().filter(|_| standing)).await?;
@@ -55,7 +57,11 @@ impl Context<'_> {
         let (fit, slot) = (Some(fit_of(&job, brief.standing)), desk.slot.as_ref().map(|slot| slot.name().to_owned()));
         let own = memory.conversation.filter(|_| standing && memory.fit == fit);
 
-        let (answer, seen) = self.converse(&job, brief.continued.clone().or(own.zip(Some(brief.prompt.clone())))).await;
+        let continued = brief.continued.clone().or(own.zip(Some(brief.prompt.clone())));
+        let (answer, seen) = self.converse(&job, continued, witness.as_ref()).await;
+        if let Some(witness) = &witness {
+            witness.finish().await;
+        }
         report.conversation.clone_from(&seen.conversation);
         ended.memory = Memory { conversation: seen.conversation.clone(), fit, slot, ..Memory::default() };
         (report.heard, report.evidence.commands) = (seen.heard, seen.commands.into());
@@ -80,10 +86,16 @@ impl Context<'_> {
     }
 
     /// Continues a conversation if there is one and the member's agent still has it. Otherwise `job` starts a new one.
-    async fn converse(&self, job: &Job, continued: Option<(ConversationId, String)>) -> (Result<Answer, Fault>, Seen) {
+    async fn converse(
+        &self,
+        job: &Job,
+        continued: Option<(ConversationId, String)>,
+        witness: Option<&Witness>,
+    ) -> (Result<Answer, Fault>, Seen) {
         let (members, seen) = (&self.core.members, Mutex::new(Seen::default()));
         let mention = |words: &str| self.brief.writes().then(|| self.site.writers.mention(self.brief.task, words));
         let sink = |activity: Activity| {
+            witness.inspect(|witness| witness.see(&activity));
             match &activity {
                 Activity::Conversation(id) => seen.lock().conversation = Some(id.clone()),
                 Activity::ToolStarted { detail, .. } => _ = mention(detail),

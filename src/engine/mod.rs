@@ -5,6 +5,7 @@
 
 mod attempt;
 mod calls;
+mod chain;
 mod delegate;
 mod desk;
 mod edits;
@@ -73,6 +74,7 @@ struct Core {
     archived: Mutex<Vec<SessionId>>,
     tool_calls: Mutex<HashMap<(SessionId, String), CancellationToken>>,
     caches: services::Caches,
+    chain: chain::Chain,
     closing: CancellationToken,
     tasks: TaskTracker,
 }
@@ -103,6 +105,7 @@ impl Engine {
             archived: Default::default(),
             tool_calls: Default::default(),
             caches: Default::default(),
+            chain: Default::default(),
             closing: Default::default(),
             tasks: Default::default(),
         });
@@ -119,6 +122,11 @@ impl Engine {
         }
         match call {
             Call::Start => core.start().await,
+            Call::Chain { session_id, event } => return core.chain_event(session_id, event).await,
+            Call::ChainOff { cause } => core.chain_is_off(&cause),
+            Call::Http(request) if request.url.starts_with("/role-chain/") => {
+                return Ok(json!(core.serve_table(&request).await));
+            }
             Call::Http(request) => return Ok(json!(core.serve(request).await)),
             Call::CloseStream { stream } => core.feed.unsubscribe(stream),
             Call::Tool(call) => return Ok(json!(core.use_tool(call).await?)),
@@ -141,6 +149,8 @@ impl Engine {
         let core = &self.0;
         Ok(match query {
             Query::Manifest => json!(manifest()),
+            Query::Chain => json!(core.chain_manifest()),
+            Query::ChainGuard { role, tool } => json!(core.chain_guard(role, &tool)),
             Query::Session { session_id } => json!(core.setup(&session_id)),
             Query::Guard { session_id, tool, last_user_message } => {
                 json!(core.guard(&session_id, &tool, &last_user_message))

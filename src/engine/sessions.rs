@@ -31,6 +31,9 @@ impl Snapshot {
 impl Core {
     /// The group that a session works with. In solo mode there is none.
     pub(super) fn group_of<'a>(&self, snapshot: &'a Snapshot, session: &SessionId) -> Option<&'a Group> {
+        if self.chain.role_of(session).is_some() {
+            return None;
+        }
         snapshot.roster.bound_group(session).or_else(|| {
             self.sessions.lock().get(session)?.mode.filter(|mode| *mode == Mode::Council)?;
             snapshot.roster.group(&snapshot.default_group_id()).ok()
@@ -40,6 +43,7 @@ impl Core {
     pub(super) fn mode_of(&self, snapshot: &Snapshot, session: &SessionId) -> Mode {
         match self.group_of(snapshot, session) {
             Some(_) => Mode::Council,
+            None if self.chain.role_of(session).is_some() => Mode::Solo,
             None if self.sessions.lock().get(session).is_some_and(|session| session.team) => Mode::Team,
             None => Mode::Solo,
         }
@@ -50,6 +54,7 @@ impl Core {
         SessionView {
             session_id: session.clone(),
             mode: self.mode_of(snapshot, session),
+            role: self.chain.role_of(session),
             group_id: group.or(snapshot.roster.former_group(session)).map(|group| group.id.clone()),
         }
     }
@@ -83,6 +88,7 @@ impl Core {
     /// Loads the session's stored mode. One in which nobody has spoken yet gets the default mode.
     pub(super) async fn open_session(self: &Arc<Self>, session: &SessionId, blank: bool) -> Result<()> {
         let (snapshot, id) = (self.fresh().await, session.clone());
+        self.recall_role(session).await?;
         let (mode, team) = self.read(move |tables| Ok((tables.mode(&id)?, tables.team_mode(&id)?))).await?;
         if mode.is_some() || team.is_some() {
             let mut sessions = self.sessions.lock();
@@ -132,6 +138,13 @@ impl Core {
     /// Going solo keeps the group, and coming back finds it again.
     pub(super) async fn set_mode(self: &Arc<Self>, session: &SessionId, mode: Mode, lang: Lang) -> Result<()> {
         self.open_session(session, false).await?;
+        if mode != Mode::Solo && self.chain.role_of(session).is_some() {
+            return Err(error!(
+                Conflict,
+                "角色链的会话不能再进入别的模式。请新建一个会话",
+                "A session of the role chain takes no other mode. Start a new session"
+            ));
+        }
         let was_team = self.sessions.lock().get(session).is_some_and(|session| session.team);
         self.set_group(session, mode, lang).await?;
         if was_team != (mode == Mode::Team) { self.store_team_mode(session, !was_team).await } else { Ok(()) }

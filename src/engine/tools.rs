@@ -68,6 +68,9 @@ impl Core {
         arguments: Value,
         abort: &CancellationToken,
     ) -> Result<ToolReply> {
+        if self.is_in_chain(caller) {
+            return self.chain_tool(caller, name, arguments, abort).await;
+        }
         let session = &caller.session;
         if name.starts_with("team_") {
             return self.team_tool(caller, name, arguments, abort).await;

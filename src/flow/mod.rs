@@ -1,5 +1,6 @@
 //! Policies: who is asked what, how answers are read, and what the caller is told. No I/O happens here.
 
+pub mod chain;
 pub mod council;
 pub mod course;
 pub mod crew;
@@ -19,5 +20,6 @@ pub fn policy(way: Way) -> &'static dyn course::Policy {
     match way {
         Way::Council => &council::Council,
         Way::Team => &team::Team,
+        Way::Chain => &chain::policy::Chain,
     }
 }

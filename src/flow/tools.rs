@@ -112,7 +112,7 @@ pub type Definition = (&'static str, &'static str, fn() -> Value);
 
 /// Every tool of every way.
 pub fn definitions() -> impl Iterator<Item = Definition> {
-    TOOLS.into_iter().chain(super::team::tools::TOOLS)
+    TOOLS.into_iter().chain(super::team::tools::TOOLS).chain(super::chain::matrix::definitions())
 }
 
 pub const TOOLS: [Definition; 6] = [

@@ -90,6 +90,8 @@ pub struct Cast {
     /// For an image member: the style in place of the group's, and a picture to draw from.
     pub style: Option<String>,
     pub reference: Option<String>,
+    /// In the role chain: who dispatched it, and gets its answer.
+    pub reports_to: Option<Party>,
 }
 
 impl Cast {

@@ -212,6 +212,10 @@ pub struct SessionView {
     pub mode: Mode,
     /// In solo mode, the group that the session would get back.
     pub group_id: Option<GroupId>,
+    /// Its preset, if that is one of the role chain's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub role: Option<super::chain::ChainRole>,
 }
 
 /// One event of `GET /events`, or the reply of `GET /chat`.
@@ -231,4 +235,8 @@ pub struct Batch {
     pub tasks: Vec<TaskView>,
     pub records: Vec<Record>,
     pub deltas: Vec<Delta>,
+    /// For a session of the role chain: its project's latest round.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub chain: Option<super::chain::RoundView>,
 }

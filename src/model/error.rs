@@ -60,6 +60,23 @@ pub enum Code {
     MessageTooLarge,
     ConfirmRequired,
     BudgetExceeded,
+
+    // The role chain.
+    RoleDenied,
+    NoRound,
+    RoundClosed,
+    RoundAlreadyOpen,
+    BaselineAlreadyFrozen,
+    NoBaseline,
+    EvidenceLayerMismatch,
+    EscalateToParent,
+    NoUserQuestions,
+    GateFailed,
+    CloseoutRejected,
+    LimitExceeded,
+    DispatchDenied,
+    SpawnFailed,
+    StateCorrupt,
 }
 
 impl Error {

@@ -5,6 +5,7 @@ mod text;
 
 mod capabilities;
 mod cast;
+pub mod chain;
 mod change;
 mod chat;
 mod edit;

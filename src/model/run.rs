@@ -35,6 +35,8 @@ pub enum Way {
     Council,
     /// A persistent team.
     Team,
+    /// The dispatches of the role chain.
+    Chain,
 }
 
 /// Why a run waits for the user.

@@ -29,6 +29,14 @@ pub enum HostRequest {
     RegisterWorkspace { path: PathBuf },
     /// Shows the user a question card. Reply: the option they chose, or `null` if they chose none.
     Ask { session_id: SessionId, question: String, detail: String, options: Vec<String> },
+    /// The same with all that a card can hold. Reply: [`CardAnswer`], or `null` in a profile that cannot ask.
+    Card { session_id: SessionId, card: Card },
+    /// Reply: [`crate::model::chain::ModelCatalog`].
+    Models,
+    /// Fails if the host cannot serve the model. Reply: [`crate::model::chain::ModelInfo`].
+    Model { provider: String, model: String },
+    /// Reply: the paths of the host's workspaces, the last used first.
+    Workspaces,
     /// Starts a turn of the session's own agent. Reply: `null`.
     Wake { session_id: SessionId, summary: String, text: String },
     /// Gives the session's own agent these, in order: at its next step if it is running. Reply: `null`.
@@ -105,4 +113,31 @@ pub struct ProviderEndpoint {
 pub struct Wallet {
     pub currency: String,
     pub balance: f64,
+}
+
+#[derive(Clone, Debug, Serialize, TS)]
+#[ts(export, optional_fields)]
+pub struct Card {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub header: Option<String>,
+    pub question: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub detail: Option<String>,
+    pub options: Vec<CardOption>,
+}
+
+#[derive(Clone, Debug, Serialize, TS)]
+#[ts(export, optional_fields)]
+pub struct CardOption {
+    pub label: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub description: Option<String>,
+}
+
+#[derive(Clone, Debug, Deserialize, TS)]
+#[ts(export, optional_fields)]
+pub struct CardAnswer {
+    pub selected: Vec<String>,
+    /// What the user typed.
+    pub custom: Option<String>,
 }

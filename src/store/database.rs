@@ -38,6 +38,13 @@ const MIGRATIONS: [&str; 2] = [
     ALTER TABLE runs ADD COLUMN team TEXT;
     CREATE UNIQUE INDEX runs_by_team ON runs (team) WHERE team IS NOT NULL;
     CREATE TABLE team_mode (session TEXT PRIMARY KEY, chosen INTEGER NOT NULL);
+    CREATE TABLE rounds (
+        project BLOB NOT NULL, id TEXT NOT NULL, open INTEGER NOT NULL, round TEXT NOT NULL, PRIMARY KEY (project, id)
+    );
+    CREATE UNIQUE INDEX one_open_round ON rounds (project) WHERE open;
+    CREATE TABLE baselines (fingerprint TEXT PRIMARY KEY, contents TEXT NOT NULL);
+    CREATE TABLE round_imports (project BLOB PRIMARY KEY, stamp TEXT NOT NULL);
+    CREATE TABLE chain_sessions (session TEXT PRIMARY KEY, state TEXT NOT NULL);
 "];
 
 pub struct Database {

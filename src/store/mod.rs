@@ -2,6 +2,7 @@
 //!
 //! Everything here blocks. Only a missing file means "empty": one that cannot be read is reported and left as it is.
 
+mod chain_files;
 mod database;
 mod document;
 pub mod files;
@@ -10,12 +11,15 @@ mod jsonc;
 mod memory;
 mod owner;
 mod project;
+mod rounds;
 mod runs;
 
+pub use chain_files::*;
 pub use database::*;
 pub use document::*;
 pub use import::*;
 pub use memory::*;
 pub use owner::*;
 pub use project::*;
+pub use rounds::*;
 pub use runs::*;

@@ -28,6 +28,7 @@
 //! Each call runs on a blocking thread and owns its locks there, so dropping its future never leaves half a step.
 //! [`tidy`] states what bounds the disk use. Outside git there is only the [`Survey`].
 
+mod contents;
 mod describe;
 mod files;
 mod git;
@@ -37,6 +38,7 @@ mod lock;
 mod merge;
 mod preview;
 mod repository;
+mod revision;
 mod seed;
 mod slot;
 mod snapshot;
@@ -50,6 +52,7 @@ mod write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub use contents::{Contents, sha256};
 pub use landing::{Applied, Merge, Merged, Turn};
 pub use preview::Patch;
 pub use slot::Slot;
@@ -136,18 +139,22 @@ impl Workspace {
     }
 }
 
+/// `<workspace>/.dsh/worktrees`, made if it is missing.
+fn worktrees(workspace: &Path) -> Result<PathBuf> {
+    let dir = files::make_dirs(workspace, &Name::from(".dsh/worktrees"))?;
+    let ignore = dir.join(".gitignore");
+    if !std::fs::read(&ignore).is_ok_and(|rules| rules == b"*\n") {
+        // Git knows nothing of a file that only its owner may read, so its copies would be open to others.
+        #[cfg(unix)]
+        std::fs::set_permissions(&dir, std::os::unix::fs::PermissionsExt::from_mode(0o700)).at(&dir)?;
+        files::put(&ignore, b"*\n")?;
+    }
+    Ok(dir)
+}
+
 impl Site {
-    /// `<workspace>/.dsh/worktrees`, made if it is missing.
     fn worktrees(&self) -> Result<PathBuf> {
-        let dir = files::make_dirs(&self.dir, &Name::from(".dsh/worktrees"))?;
-        let ignore = dir.join(".gitignore");
-        if !std::fs::read(&ignore).is_ok_and(|rules| rules == b"*\n") {
-            // Git knows nothing of a file that only its owner may read, so its copies would be open to others.
-            #[cfg(unix)]
-            std::fs::set_permissions(&dir, std::os::unix::fs::PermissionsExt::from_mode(0o700)).at(&dir)?;
-            files::put(&ignore, b"*\n")?;
-        }
-        Ok(dir)
+        worktrees(&self.dir)
     }
 
     /// This workspace's own folder in the store, which the repository's other subfolders share.

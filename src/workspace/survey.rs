@@ -12,7 +12,7 @@ use crate::model::{FileChange, FileStatus, Result};
 const MOST_ENTRIES: usize = 50_000;
 
 #[derive(Clone, Debug)]
-pub struct Survey(BTreeMap<Name, Stamp>);
+pub struct Survey(pub(super) BTreeMap<Name, Stamp>);
 
 impl Survey {
     /// `None` if `dir` has more than 50,000 files and folders, without dependency folders and caches.

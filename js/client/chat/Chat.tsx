@@ -34,8 +34,8 @@ const SafeRow = memo(function SafeRow({ row }: { row: Row }) {
   )
 })
 
-/** The rounds as one conversation. Those before the newest start folded; `lead` goes above them all. */
-export function Chat({ rounds, lead }: { rounds: Round[]; lead?: ReactNode }) {
+/** The rounds as one conversation. Those before the newest start folded; `lead` and `foot` go above and below. */
+export function Chat({ rounds, lead, foot }: { rounds: Round[]; lead?: ReactNode; foot?: ReactNode }) {
   const scroller = useRef<HTMLElement>(null)
   const content = useRef<HTMLDivElement>(null)
   const chosen = useCell(folds)
@@ -77,6 +77,7 @@ export function Chat({ rounds, lead }: { rounds: Round[]; lead?: ReactNode }) {
               </div>
             ))}
           </div>
+          {foot}
         </div>
       </section>
       {away && (

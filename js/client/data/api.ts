@@ -22,8 +22,8 @@ export const post = <Reply>(path: string, body: object, query?: Query): Promise<
   send(url(path, query), { method: 'POST', body: JSON.stringify(body) })
 
 /** Rejects with an error whose message can be shown as it is. */
-async function send<Reply>(address: string, init: RequestInit): Promise<Reply> {
-  const headers = { 'accept-language': lang.get(), 'content-type': 'application/json' }
+export async function send<Reply>(address: string, init: RequestInit, more: object = {}): Promise<Reply> {
+  const headers = { 'accept-language': lang.get(), 'content-type': 'application/json', ...more }
   const response = await fetch(address, { ...init, headers }).catch(() => {
     throw new Error(t('error.unreachable'))
   })

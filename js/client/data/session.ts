@@ -1,6 +1,7 @@
 import { createContext, useContext } from 'react'
 import type { Batch } from '../../wire/Batch'
 import type { Mode } from '../../wire/Mode'
+import type { RoundView } from '../../wire/RoundView'
 import type { RunId } from '../../wire/RunId'
 import type { RunView } from '../../wire/RunView'
 import type { StateReply } from '../../wire/StateReply'
@@ -19,6 +20,8 @@ export class Session {
   /** Why the state could not be read the last time. */
   readonly error = new Cell<string | null>(null)
   readonly transcript = new Transcript()
+  /** In a session of the role chain: its project's latest round. */
+  readonly chain = new Cell<RoundView | null>(null)
   readonly stream: Stream
   #viewers = 0
   #asked = 0
@@ -99,6 +102,7 @@ export class Session {
   readonly #receive = (batch: Batch): void => {
     setServerTime(batch.now)
     this.transcript.apply(batch)
+    if (batch.chain) this.chain.set(batch.chain)
     if (batch.stateChanged) void this.refresh()
     this.#connect()
   }
@@ -111,7 +115,8 @@ export class Session {
   /** A run may outlast the switch to solo, and is followed to its end so that it never looks stuck. */
   #connect(): void {
     const running = () => this.transcript.rounds.get()?.some((round) => round.run.status === 'running')
-    if (this.#viewers > 0 && !document.hidden && (this.mode === 'council' || running())) this.stream.open()
+    const live = this.mode === 'council' || this.state.get()?.session?.role || running()
+    if (this.#viewers > 0 && !document.hidden && live) this.stream.open()
     else this.stream.close()
   }
 }
@@ -128,3 +133,6 @@ export const useRound = (runId: RunId | undefined): Round | undefined =>
   usePart(useSession().transcript.rounds, (all) => all?.find(({ run }) => run.runId === runId))
 
 export const useMode = (): Mode | undefined => usePart(useSession().state, (state) => state?.session?.mode)
+
+/** The session's preset, if that is one of the role chain's. */
+export const useRole = () => usePart(useSession().state, (state) => state?.session?.role)

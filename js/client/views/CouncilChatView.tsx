@@ -1,5 +1,7 @@
 import type { StateReply } from '../../wire/StateReply'
+import { ChainWelcome, RoundPanel } from '../chain/RoundPanel'
 import { Chat } from '../chat/Chat'
+import { useCell } from '../data/cell'
 import { useSession } from '../data/session'
 import { hasOlder } from '../data/transcript'
 import { councilOf, faceOf } from '../group/council'
@@ -19,6 +21,7 @@ export function CouncilChatView() {
 function Conversation({ state }: { state: StateReply }) {
   const session = useSession()
   const { rounds, error } = useRounds()
+  const round = useCell(session.chain)
   const solo = state.session?.mode !== 'council'
   const load = (label: string) => <ActionButton action={() => session.loadHistory()}>{label}</ActionButton>
   if (error) {
@@ -30,6 +33,9 @@ function Conversation({ state }: { state: StateReply }) {
     )
   }
   if (!rounds) return <Loading />
+  const lead = hasOlder(rounds) && load(t('chat.older'))
+  if (state.session?.role)
+    return rounds.length > 0 || round ? <Chat rounds={rounds} lead={lead} foot={<RoundPanel />} /> : <ChainWelcome />
   if (rounds.length === 0) return solo ? <Invitation /> : <Welcome state={state} />
   return (
     <>
@@ -38,7 +44,7 @@ function Conversation({ state }: { state: StateReply }) {
           <Notice action={<SwitchOn />}>{t('chat.solo')}</Notice>
         </div>
       )}
-      <Chat rounds={rounds} lead={hasOlder(rounds) && load(t('chat.older'))} />
+      <Chat rounds={rounds} lead={lead} />
     </>
   )
 }

@@ -1,3 +1,4 @@
+import { RoundStrip } from '../chain/RoundPanel'
 import { RecordBadge } from '../chat/RecordBadge'
 import { useCell, usePart } from '../data/cell'
 import { useFold } from '../data/folds'
@@ -28,6 +29,7 @@ export function CouncilProgress(props: SessionProps) {
   const last = useCell(useSession().transcript.rounds)?.at(-1)
   return (
     <>
+      <RoundStrip onOpen={useOpenChat()} />
       <Strips />
       {blank && last && last.run.status !== 'running' && <Ended round={last} />}
     </>

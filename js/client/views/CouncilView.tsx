@@ -1,3 +1,4 @@
+import { ChainWelcome } from '../chain/RoundPanel'
 import { councilOf } from '../group/council'
 import { GroupEditor } from '../group/GroupEditor'
 import { Invitation } from './Invitation'
@@ -7,6 +8,7 @@ export function CouncilView() {
   return (
     <Page>
       {(state) => {
+        if (state.session?.role) return <ChainWelcome />
         const council = councilOf(state)
         return <div className="cc-scroll">{council ? <GroupEditor council={council} /> : <Invitation />}</div>
       }}

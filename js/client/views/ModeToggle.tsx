@@ -1,6 +1,6 @@
 import { useCell, usePart } from '../data/cell'
 import { useAction } from '../data/requests'
-import { useMode, useSession } from '../data/session'
+import { useMode, useRole, useSession } from '../data/session'
 import type { SessionProps } from '../host'
 import { t } from '../i18n'
 import { Button } from '../ui/Button'
@@ -10,8 +10,9 @@ import { Notice } from '../ui/Notice'
 import { panel } from './panel'
 
 export function ModeToggle(props: SessionProps) {
-  // A subagent's session, such as a member's own, has no council.
-  return props.useSession((session) => session.subagent) ? null : <Toggle />
+  // A subagent's session, such as a member's own, has no council. Nor has one of the role chain.
+  const role = useRole()
+  return props.useSession((session) => session.subagent) || role ? null : <Toggle />
 }
 
 function Toggle() {

@@ -1,7 +1,7 @@
 // Gives a child its persona, directory and tools. All of it is on the child's own `ctx`, and goes when it settles.
 
 import type { ChildTurn } from '../../wire/ChildTurn'
-import type { Agent, Context, Message } from '../dsh'
+import type { Agent, Context, Message, Undo } from '../dsh'
 import type { Calls } from './calls'
 import { rootedFileTools } from './files'
 
@@ -20,10 +20,23 @@ export async function equip(ctx: Context, agent: Agent, turn: ChildTurn, calls: 
   const order = systemPrompt.getContextOrder('SANDBOX_POLICY')
   systemPrompt.context({ name: 'sandbox:policy', order, text: turn.permissions, interpolate: false })
 
-  // `restrict` does not reach what other plugins put on the child itself, such as `subagent`. The guard denies those.
-  // Nor does it remove the prompt's advice on tools that are gone.
-  const names = new Set([...allow, ...turn.ownTools.map(({ name }) => name), 'run_code'])
-  agent.ctx.on('system-prompt/assemble', async (_assembly, _context, next) => {
+  showOnly(agent, [...allow, ...turn.ownTools.map(({ name }) => name)])
+  agent.ctx.on('agent/pre-step', async (_step, next) => {
+    const decision = await next()
+    return decision.kind === 'enter' ? { ...decision, messages: decision.messages.map(unwrapped) } : decision
+  })
+}
+
+/** In the host's code mode this stands in for the tools. Each call made through it is judged by itself. */
+export const CODE_MODE = 'run_code'
+
+/**
+ * `restrict` does not reach what other plugins put on the agent itself, such as `subagent`. The guard denies those.
+ * Nor does it remove the prompt's advice on tools that are gone.
+ */
+export function showOnly(agent: Agent, tools: string[]): Undo {
+  const names = new Set([...tools, CODE_MODE])
+  return agent.ctx.on('system-prompt/assemble', async (_assembly, _context, next) => {
     const assembly = await next()
     return {
       ...assembly,
@@ -32,10 +45,6 @@ export async function equip(ctx: Context, agent: Agent, turn: ChildTurn, calls: 
         ({ name }) => !name.startsWith('tool:') || names.has(name.slice('tool:'.length)),
       ),
     }
-  })
-  agent.ctx.on('agent/pre-step', async (_step, next) => {
-    const decision = await next()
-    return decision.kind === 'enter' ? { ...decision, messages: decision.messages.map(unwrapped) } : decision
   })
 }
 

@@ -1,7 +1,7 @@
 import type { ChildEnd } from '../../wire/ChildEnd'
 import type { ChildFailure } from '../../wire/ChildFailure'
 import type { ChildReport } from '../../wire/ChildReport'
-import { type Agent, type Failure, textOf } from '../dsh'
+import { type Agent, type Failure, textOf, tokensOf } from '../dsh'
 
 export type Report = (report: ChildReport) => void
 
@@ -17,11 +17,8 @@ export function observe(agent: Agent, report: Report, onEnd: (end: ChildEnd) => 
   agent.ctx.on('session/event', (session, { type, data }) => {
     if (session !== agent.session) return
     switch (type) {
-      case 'assistant/message': {
-        const { inputTokens = 0, cacheReadTokens = 0, cacheWriteTokens = 0, outputTokens = 0 } = data.usage ?? {}
-        const input = inputTokens + cacheReadTokens + cacheWriteTokens
-        return report({ type: 'message', text: textOf(data.message), input, output: outputTokens })
-      }
+      case 'assistant/message':
+        return report({ type: 'message', text: textOf(data.message), ...tokensOf(data.usage) })
       case 'tool/call':
         return report({ type: 'toolStarted', id: data.callId, name: data.name, arguments: data.arguments })
       case 'llm/retry':

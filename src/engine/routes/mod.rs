@@ -101,6 +101,7 @@ impl Core {
             }
             ("GET" | "HEAD", "/file") => return self.member_file(&request).await,
             ("GET" | "HEAD", _) if path.starts_with("/image/") => return self.image(&request),
+            ("GET", "/chain") => self.chain_state(),
             ("GET", "/avatars") => self.avatars(),
             ("GET", "/state") => self.state(&request, json!({})).await?,
             ("GET", "/config") => json!({"config": self.config_view().await}),

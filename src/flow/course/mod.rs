@@ -23,7 +23,7 @@ pub use charter::*;
 pub use control::Target;
 pub use mailbox::{Letter, Notice};
 pub use policy::Policy;
-pub use prompt::Prompt;
+pub use prompt::{Prompt, report};
 pub use report::*;
 pub use restore::Stored;
 

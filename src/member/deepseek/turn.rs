@@ -13,7 +13,7 @@ use super::guard::Rules;
 use super::tools::{SHELL, STRUCTURED};
 use super::transcript::Transcript;
 use crate::member::{Activity, Answer, Outfit, Sink, Steer};
-use crate::model::{ConversationId, Fault, ToolState, decode};
+use crate::model::{ConversationId, Fault, Grant, ToolState, decode};
 use crate::ports::{CallOutcome, ChildEnd, ChildMessage, ChildReport, ChildTurn, Host, HostRequest, Inbound};
 use crate::sandbox::Shell;
 
@@ -108,12 +108,14 @@ impl<'a> Attempt<'a> {
                     let abort = aborts.entry(call).or_insert(stop.child_token()).clone();
                     commands.push(async move {
                         let arguments = parse(&arguments);
-                        let result = match outfit.toolbox.as_ref().filter(|_| name != SHELL) {
-                            Some(toolbox) => {
-                                toolbox.call(name, arguments, abort).await.map(|text| (ToolState::Ok, text))
-                            }
-                            None => run_command(shell, arguments, sink, &abort).await,
-                        };
+                        let result =
+                            match outfit.toolbox.as_ref().filter(|_| name != SHELL || !outfit.kit.grants(Grant::Shell))
+                            {
+                                Some(toolbox) => {
+                                    toolbox.call(name, arguments, abort).await.map(|text| (ToolState::Ok, text))
+                                }
+                                None => run_command(shell, arguments, sink, &abort).await,
+                            };
                         (call, result)
                     });
                 }
