@@ -6,13 +6,11 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;
 use url::Url;
 
-use super::Env;
-use crate::model::Result;
-use crate::process::names_a_secret;
+use crate::model::{Result, spells_secret};
 
 type Table = BTreeMap<String, String>;
 
-/// Any value may name a variable of the host, as `${NAME}`.
+/// Any value may name a credential or a variable of the host, as `${NAME}`.
 #[derive(Clone, Debug, PartialEq)]
 pub enum McpServer {
     Program { command: String, args: Vec<String>, env: Table },
@@ -79,8 +77,13 @@ impl McpServer {
         let address = url.as_deref().and_then(|url| Url::parse(url).ok());
         let query =
             address.iter().flat_map(Url::query_pairs).map(|(key, value)| (key.into_owned(), value.into_owned()));
-        let mut fields = env.clone().into_iter().chain(headers.clone()).chain(query);
-        if let Some((field, _)) = fields.find(|(field, value)| names_a_secret(field) && !value.contains("${")) {
+        let mut fields = env
+            .clone()
+            .into_iter()
+            .chain(headers.clone())
+            .chain(query)
+            .chain(args.iter().map(|arg| ("args".into(), arg.clone())));
+        if let Some((field, _)) = fields.find(|(field, value)| spells_secret(field, value)) {
             return Err(error!(
                 BadArgs,
                 "mcpServers.{name} 的 {field} 像是密钥。请把它放进环境变量，这里只写 ${{变量名}}",
@@ -106,26 +109,12 @@ impl McpServer {
         }
     }
 
-    /// The definition with each reference filled in, and the values that went into it. An error names a missing variable.
-    pub fn resolved(&self, variables: &Env) -> Result<(Self, Vec<String>), String> {
-        let (mut server, mut used) = (self.clone(), Vec::new());
-        let values: Vec<_> = match &mut server {
+    /// Every value that may hold references.
+    pub fn values_mut(&mut self) -> Vec<&mut String> {
+        match self {
             Self::Program { command, args, env } => args.iter_mut().chain(env.values_mut()).chain([command]).collect(),
             Self::Remote { url, headers } => headers.values_mut().chain([url]).collect(),
-        };
-        for value in values {
-            let (mut filled, mut rest) = (String::new(), value.as_str());
-            while let Some((before, (name, after))) =
-                rest.split_once("${").and_then(|(a, b)| Some((a, b.split_once('}')?)))
-            {
-                let found = variables.get(name).filter(|found| !found.is_empty()).ok_or(name)?;
-                filled.extend([before, found]);
-                used.push(found.clone());
-                rest = after;
-            }
-            *value = filled + rest;
         }
-        Ok((server, used))
     }
 }
 
@@ -144,19 +133,12 @@ mod tests {
             json!({"url": "https://a.example", "headers": "sk-1"}),
             json!({"url": "https://a.example", "command": "sk-1"}),
             json!({"url": "sk-1"}),
+            json!({"command": "x", "args": ["--key=sk-1aaaaaaaaaaaaaaaaaaaaaaaa"]}),
             json!({"command": "x", "arg": ["sk-1"]}),
             json!("sk-1"),
         ] {
             let refusal = McpServer::read("docs", &definition).unwrap_err().text.en;
             assert!(refusal.contains("mcpServers.docs") && !refusal.contains("sk-1"), "{refusal}");
         }
-    }
-
-    #[test]
-    fn references_are_filled_in_once_and_a_missing_one_is_named() {
-        let server = |arg: &str| McpServer::Program { command: "x".into(), args: vec![arg.into()], env: Table::new() };
-        let variables = Env::from([("A".into(), "${B}".into())]);
-        assert_eq!(server("<${A}$A${").resolved(&variables), Ok((server("<${B}$A${"), vec!["${B}".into()])));
-        assert_eq!(server("${B}").resolved(&variables), Err("B".into()));
     }
 }

@@ -10,7 +10,7 @@ use ts_rs::TS;
 use super::{Kind, Member, Result, preview};
 
 /// The endings of variables that hold a secret, and the beginnings of well-known keys.
-const SECRET_NAMES: [&str; 4] = ["KEY", "TOKEN", "SECRET", "PASSWORD"];
+const SECRET_NAMES: [&str; 5] = ["KEY", "TOKEN", "SECRET", "PASSWORD", "AUTHORIZATION"];
 const KEY_PREFIXES: [&str; 2] = ["sk-", "AIza"];
 const SHORTEST_KEY: usize = 20;
 
@@ -101,8 +101,7 @@ fn check_variable(name: &str, value: &str) -> Result<()> {
         return Err(error!(BadArgs, "env 里的「{name}」不是有效的变量", "\"{name}\" in env is not a valid variable"));
     }
     let named: Vec<_> = references(value).filter_map(|(_, name)| name).collect();
-    let is_secret = SECRET_NAMES.iter().any(|end| name.to_ascii_uppercase().ends_with(end));
-    if holds_key(value) || (is_secret && named.is_empty() && !value.is_empty()) {
+    if spells_secret(name, value) {
         return Err(key_in(&format!("env.{name}")));
     }
     match named.iter().find(|name| name.to_ascii_uppercase().starts_with("COUNCIL_")) {
@@ -113,6 +112,12 @@ fn check_variable(name: &str, value: &str) -> Result<()> {
         )),
         None => Ok(()),
     }
+}
+
+/// Whether a variable or a header holds a secret itself, as far as its name or its value shows.
+pub fn spells_secret(name: &str, value: &str) -> bool {
+    let is_secret = SECRET_NAMES.iter().any(|end| name.to_ascii_uppercase().ends_with(end));
+    holds_key(value) || (is_secret && !value.is_empty() && references(value).all(|(_, name)| name.is_none()))
 }
 
 fn holds_key(text: &str) -> bool {

@@ -26,12 +26,7 @@ pub fn environment(host: &Env) -> Env {
 fn is_allowed(name: &str) -> bool {
     let name = name.to_ascii_uppercase();
     let known = NAMES.split(' ').any(|known| name == known) || PREFIXES.split(' ').any(|start| name.starts_with(start));
-    known && !names_a_secret(&name)
-}
-
-pub fn names_a_secret(name: &str) -> bool {
-    let name = name.to_ascii_uppercase();
-    SECRET_WORDS.split(' ').any(|word| name.contains(word))
+    known && !SECRET_WORDS.split(' ').any(|word| name.contains(word))
 }
 
 #[cfg(test)]

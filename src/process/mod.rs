@@ -27,7 +27,7 @@ use std::sync::Arc;
 pub use blocking::blocking;
 pub use child::{Child, Command, Exit, Pipes};
 pub use clip::Clip;
-pub use environment::{environment, names_a_secret};
+pub use environment::environment;
 pub use ledger::sweep;
 pub use lines::{LINE_LIMIT, Line, Lines};
 pub use litter::{Scratch, StubClaim};

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use dsh_council::config::McpServers;
 use dsh_council::member::served::Served;
 use dsh_council::model::{Kind, ToolState};
+use dsh_council::ports::{Host, HostRequest, Inbound, Outbound};
 use secrecy::ExposeSecret;
 use serde_json::json;
 
@@ -18,8 +19,14 @@ const SECRET: &str = "made-up-docs-token";
 
 async fn a_member_uses_its_servers_without_their_secrets_and_a_note_names_each_that_fails(kind: Kind) {
     let (mut rig, remote) = (Rig::new(), Served::start(Arc::new(Tools::default())).await.unwrap());
-    rig.set("MY_TOKEN", SECRET);
-    rig.set("REMOTE_AUTH", remote.authorization.expose_secret());
+    let stored = json!({"MY_TOKEN": SECRET, "REMOTE_AUTH": remote.authorization.expose_secret()});
+    let (host, mut requests) = Host::new();
+    rig.members.host = host.clone();
+    tokio::spawn(async move {
+        while let Some(Outbound::Request { id, request: HostRequest::UserSecret { name } }) = requests.recv().await {
+            host.receive(id, Inbound::Reply { value: stored[name].clone() });
+        }
+    });
     let program = std::path::absolute("__test__/fixtures/mcp-server.mjs").unwrap();
     let servers = json!({
         "docs": {"command": "node", "args": [program, "${MEMBER_DIR}"], "env": {"DOCS_TOKEN": "${MY_TOKEN}"}},

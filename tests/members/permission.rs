@@ -44,7 +44,7 @@ impl User {
             Outbound::Request { id, request: HostRequest::Ask { question, detail, options, .. } } => {
                 Card { id, words: format!("{question}\n{detail}"), options }
             }
-            other => panic!("{other:?}"),
+            other => unreachable!("{other:?}"),
         }
     }
 

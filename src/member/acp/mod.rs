@@ -22,6 +22,7 @@ use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 use variables::Given;
 
+pub(super) use self::variables::secret;
 use super::cli::{Cli, Confinement, Outcome, Report, cannot_prepare, command_in, converse, standing_instructions};
 use super::picture::Picture;
 use super::served::Served;

@@ -44,11 +44,12 @@ impl Members {
                     stop.run_until_cancelled(entry).await.ok_or_else(Fault::cancelled)?
                 }
             };
-            if let Some(fault) = shown.into_inner() {
+            let waited = shown.into_inner();
+            if waited.is_some() || stuck.is_some() {
                 sink(Activity::Started);
-                if !std::mem::replace(&mut noted, true) {
-                    sink(Activity::Note(text!("曾等待接口恢复", "Waited for the endpoint").because(&fault.text)));
-                }
+            }
+            if let Some(fault) = waited.filter(|_| !std::mem::replace(&mut noted, true)) {
+                sink(Activity::Note(text!("曾等待接口恢复", "Waited for the endpoint").because(&fault.text)));
             }
             let scout = match entry {
                 Entry::Hopeless(fault) if stuck.is_some() => return Err(given_up(fault)),

@@ -19,8 +19,9 @@ use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
 use crate::config::{McpServer, client, create_private_dir, scrub, set_proxy};
+use crate::member::acp::secret;
 use crate::member::{Job, Members};
-use crate::model::{Text, preview, tail};
+use crate::model::{Fault, Text, preview, references, tail};
 use crate::process::{Child, Clip, Command, Pipes, environment, find_program};
 
 /// Long enough for `npx` to fetch a server.
@@ -63,12 +64,8 @@ impl Link {
         server: &McpServer,
         stop: &CancellationToken,
     ) -> Result<Offer, Text> {
-        let mut variables = (*members.env).clone();
-        variables.insert(MEMBER_DIR.into(), job.dir.display().to_string());
-        let (server, used) = server
-            .resolved(&variables)
-            .map_err(|name| text!("没有设置环境变量 {name}", "the variable {name} is not set"))?;
-        self.secrets = used.into_iter().map(Into::into).collect();
+        let server = stop.run_until_cancelled(self.resolve(members, job, server.clone())).await;
+        let server = server.ok_or_else(|| Fault::cancelled().text)??;
         let connect = async {
             match server {
                 McpServer::Program { command, args, env } => self.start(members, job, &command, args, env).await,
@@ -94,6 +91,36 @@ impl Link {
         let Some((mut child, log)) = self.process.take() else { return String::new() };
         child.end().await;
         timeout(GOODBYE, log).await.ok().and_then(Result::ok).unwrap_or_default()
+    }
+
+    /// Fills in the references.
+    async fn resolve(&mut self, members: &Members, job: &Job, mut server: McpServer) -> Result<McpServer, Text> {
+        let mut public = environment(&members.env);
+        public.insert(MEMBER_DIR.into(), job.dir.display().to_string());
+        for template in server.values_mut() {
+            let mut value = String::new();
+            for (text, name) in references(template) {
+                value.push_str(text);
+                let Some(name) = name else { continue };
+                let found = match public.get(name) {
+                    Some(found) => Some(found.clone()),
+                    None if name.to_ascii_uppercase().starts_with("COUNCIL_") => {
+                        return Err(text!("{name} 只供本插件使用", "{name} is for this plugin alone"));
+                    }
+                    None => secret(members, name).await.map_err(|fault| fault.text)?,
+                };
+                let found = found.ok_or_else(|| {
+                    text!(
+                        "DSH 的凭据和环境变量里都没有 {name}",
+                        "{name} is not set in DSH's credentials or environment"
+                    )
+                })?;
+                self.secrets.extend((!public.contains_key(name)).then(|| found.as_str().into()));
+                value.push_str(&found);
+            }
+            *template = value;
+        }
+        Ok(server)
     }
 
     async fn start(

@@ -14,6 +14,8 @@ use tokio_util::sync::CancellationToken;
 
 use self::link::{Link, Offer};
 use super::{Activity, Job, Members, Sink, Toolbox};
+use crate::config::McpServer;
+use crate::model::Text;
 use crate::ports::ChildTool;
 
 /// Models take names of 64 characters, and the CLIs put `mcp__council__` in front.
@@ -24,15 +26,8 @@ pub struct Servers(Vec<Link>);
 impl Servers {
     /// Adds the tools of the job's servers to its toolbox. The member works without a server that fails, and a note says so.
     pub async fn connect(members: &Members, job: &mut Job, sink: Sink<'_>, stop: &CancellationToken) -> Self {
-        let connect = async |(name, server): &(String, Option<_>)| {
-            let mut link = Link::default();
-            let offer = match server {
-                Some(server) => link.open(members, job, server, stop).await,
-                None => Err(text!("mcpServers 里没有这个名称", "mcpServers has no such name")),
-            };
-            (name.clone(), link, offer)
-        };
-        let connected = join_all(job.outfit.mcp.iter().map(|server| connect(server))).await;
+        let connect = |chosen| Self::open(members, job, chosen, stop);
+        let connected = join_all(job.outfit.mcp.iter().map(connect)).await;
         let (mut links, mut bundle) = (Vec::new(), Bundle { own: job.outfit.toolbox.clone(), foreign: Vec::new() });
         for (name, link, offer) in connected {
             links.push(link);
@@ -49,6 +44,20 @@ impl Servers {
             job.outfit.toolbox = Some(Arc::new(bundle));
         }
         Self(links)
+    }
+
+    async fn open(
+        members: &Members,
+        job: &Job,
+        (name, server): &(String, Option<McpServer>),
+        stop: &CancellationToken,
+    ) -> (String, Link, Result<Offer, Text>) {
+        let mut link = Link::default();
+        let offer = match server {
+            Some(server) => link.open(members, job, server, stop).await,
+            None => Err(text!("mcpServers 里没有这个名称", "mcpServers has no such name")),
+        };
+        (name.clone(), link, offer)
     }
 
     pub async fn close(mut self) {
