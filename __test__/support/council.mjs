@@ -14,6 +14,8 @@ const STEPS = {
   '# First review': 'first',
   '# Final review': 'final',
   '# Try again': 'again',
+  '# Continue': 'continue',
+  '# Message': 'message',
 }
 const MODELS = { codex: 'gpt-5.5', claude: 'claude-sonnet-5', image: 'gpt-image-2.6-flare' }
 

@@ -39,6 +39,12 @@ export function createRoutes(ctx: Context, engine: Engine, streams: Streams, sta
           return sendJson(response, reply.status, reply.body)
         case 'file':
           return await sendFile(request, response, reply)
+        case 'download':
+          response.writeHead(200, {
+            'content-type': reply.contentType,
+            'content-disposition': `attachment; filename="${encodeURIComponent(reply.name)}"`,
+          })
+          return void response.end(reply.body)
         case 'events':
           await streams.keepOpen(stream, closed)
           await engine.call({ type: 'closeStream', stream })

@@ -9,7 +9,7 @@ use serde_json::Value;
 use ts_rs::TS;
 
 use super::{Isolation, McpServers};
-use crate::model::{Extra, GroupId, Mode, Result, check_spelling, decode};
+use crate::model::{Extra, GroupId, Kind, MemberId, Mode, Result, check_spelling, decode};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "lowercase")]
@@ -52,6 +52,10 @@ pub struct Settings {
     pub member_hard_limit_minutes: f64,
     /// How long a rate limit or an outage is waited out. 0 is not at all.
     pub endpoint_wait_minutes: f64,
+    /// For each kind, the ids of the members that stand in for one that names no fallbacks of its own.
+    pub fallbacks_by_kind: BTreeMap<String, Vec<MemberId>>,
+    /// Whether runs that a crash or a restart cut short go on by themselves at the next start.
+    pub auto_resume: bool,
     #[ts(as = "Vec<String>")]
     pub mcp_servers: McpServers,
     pub review_timeout_seconds: f64,
@@ -92,6 +96,8 @@ impl Default for Settings {
             member_idle_minutes: 10.0,
             member_hard_limit_minutes: 360.0,
             endpoint_wait_minutes: 30.0,
+            fallbacks_by_kind: BTreeMap::new(),
+            auto_resume: false,
             mcp_servers: McpServers::default(),
             review_timeout_seconds: 600.0,
             image_timeout_seconds: 240.0,
@@ -169,6 +175,12 @@ impl Settings {
                 BadArgs,
                 "endpointWaitMinutes 不能是负数（0 表示不等待）",
                 "endpointWaitMinutes cannot be negative (0 is no waiting)"
+            ));
+        }
+        if let Some(kind) = self.fallbacks_by_kind.keys().find(|kind| decode::<Kind>(kind.as_str().into()).is_err()) {
+            return Err(error!(
+                BadArgs,
+                "fallbacksByKind：没有 {kind} 这种框架", "fallbacksByKind: there is no kind {kind}"
             ));
         }
         self.mcp_servers.check()?;

@@ -86,6 +86,12 @@ pub enum HttpReply {
         content_type: String,
         inline: bool,
     },
+    /// Text that the browser is told to save under `name`.
+    Download {
+        name: String,
+        content_type: String,
+        body: String,
+    },
     /// Keep the response open as `text/event-stream`.
     Events,
 }

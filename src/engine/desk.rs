@@ -28,6 +28,7 @@ pub(super) struct Desk {
     own_files: Vec<PathBuf>,
     /// What those files held when they were last measured.
     fingerprint: u64,
+    measured: Option<TreeId>,
     open: Option<Arc<()>>,
 }
 
@@ -95,22 +96,26 @@ impl Desk {
         Ok(())
     }
 
-    /// For a gate, after a restart: puts the work back where it can be judged.
+    /// For a gate: puts the work back where it can be judged, after a restart or a rework that does not count.
     pub async fn reopen(&mut self, context: &Context<'_>) -> Result<(), Fault> {
-        let Some(work) = context.brief.work.as_ref().filter(|_| self.slot.is_none() && self.open.is_none()) else {
+        let Some(work) = context.brief.work.as_ref().filter(|work| self.measured.as_ref() != Some(&work.tree)) else {
             return Ok(());
         };
+        if let Some(slot) = &self.slot {
+            slot.load(work).await?;
+        }
         self.open(context, None).await?;
         match &self.slot {
-            Some(slot) => Ok(slot.restore(&work.tree).await?),
+            Some(slot) => slot.restore(&work.tree).await?,
             None => {
                 let mut now = Report::default();
                 self.measure(context, &mut now).await?;
                 // Files that have changed since are not those that the gates before this one saw.
                 self.fingerprint ^= u64::from(now.work.is_none_or(|now| now.tree != work.tree));
-                Ok(())
             }
         }
+        self.measured = Some(work.tree.clone());
+        Ok(())
     }
 
     /// A worktree that holds `tree`, with the project's dependencies and set-up.
@@ -164,6 +169,7 @@ impl Desk {
             others.retain(|path| changes.files.iter().all(|file| file.path != *path));
             work.iter_mut().for_each(|work| work.files.retain(|file| !others.contains(&file.path)));
         }
+        self.measured = work.as_ref().map(|work| work.tree.clone());
         (report.work, report.evidence.changes) = (work, changes);
         if let (Some(workspace), Some(work)) = (&site.workspace, &report.work) {
             report.output.diff = reviewed_diff(workspace, work).await?;

@@ -37,6 +37,7 @@ impl Core {
             let round = self.read(move |tables| tables.find_round(&id)).await?;
             if let Some(mut round) = round.filter(|round| round.run.head.view.status.is_going()) {
                 self.salvage(&mut round).await;
+                round.run.head.due = self.snapshot().settings.auto_resume;
                 for task in round.run.tasks.iter_mut().filter(|task| matches!(task.view.stage, Stage::Active { .. })) {
                     task.progress.recoveries = task.progress.recoveries.saturating_add(1);
                 }

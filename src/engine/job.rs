@@ -148,6 +148,7 @@ impl Context<'_> {
             toolbox: (!kit.served.is_empty()).then(|| Arc::new(served) as _),
             inbox: Some(self.setting.inbox.clone()),
             may_ask: self.may_write() && brief.footing != Footing::Throwaway && !self.core.headless,
+            has_fallback: brief.has_fallback,
             patience: settings.endpoint_patience(),
             mcp: settings.mcp_servers.chosen(brief.seat.member.mcp.iter().flatten().filter(|_| works)),
             kit,

@@ -6,6 +6,7 @@
 mod attempt;
 mod calls;
 mod chain;
+mod control;
 mod delegate;
 mod desk;
 mod edits;

@@ -85,6 +85,7 @@ impl Core {
             self.host.log(problem.text.en);
         }
         self.move_keys().await;
+        self.in_background(|core| async move { core.resume_due().await });
         self.in_background(|core| async move {
             if let Err(cause) = core.watch().await {
                 core.host.log(format!("council.json cannot be watched, so an edit applies at the next call: {cause}"));

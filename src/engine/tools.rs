@@ -6,6 +6,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
+use super::control::{Tell, Told};
 use super::served::Caller;
 use super::site::open_to_models;
 use super::{Core, ToolCall, ToolReply};
@@ -19,6 +20,10 @@ const MAX_WAIT_SECONDS: f64 = 600.0;
 
 pub(super) fn data(value: Value) -> ToolReply {
     ToolReply { text: value.to_string(), value }
+}
+
+fn refused(refusal: Error) -> Value {
+    json!({"ok": false, "error": refusal.text.zh, "code": refusal.code})
 }
 
 fn patch<T>(value: Option<String>, wrap: impl FnOnce(String) -> T) -> Patch<T> {
@@ -78,6 +83,7 @@ impl Core {
         let group = self.own_group(session).await?;
         let managed = match name {
             "council_delegate" => return self.delegate(caller, &group, decode(arguments)?, abort).await,
+            "council_tell" => return self.tell_tool(caller, &group, decode(arguments)?, abort).await,
             "council_collect" => return self.collect(session, decode(arguments)?, abort).await,
             "council_status" => return decode(arguments).map(|Status {}| self.status(session, &group)),
             "council_policy" => return self.policy_tool(group, decode(arguments)?).await.map(data),
@@ -85,7 +91,7 @@ impl Core {
             "council_role" => self.role_tool(group, decode(arguments)?).await,
             name => return Err(error!(NotFound, "没有 {name} 这个工具", "There is no tool {name}")),
         };
-        Ok(data(managed.unwrap_or_else(|refusal| json!({"ok": false, "error": refusal.text.zh, "code": refusal.code}))))
+        Ok(data(managed.unwrap_or_else(refused)))
     }
 
     async fn delegate(
@@ -117,6 +123,25 @@ impl Core {
             return Err(Error { code: Code::NotAccepted, text: Text::verbatim(receipt.text) });
         }
         Ok(receipt)
+    }
+
+    async fn tell_tool(
+        self: &Arc<Self>,
+        caller: &Caller,
+        group: &Group,
+        asked: TellTool,
+        abort: &CancellationToken,
+    ) -> Result<ToolReply> {
+        let (session_id, run_id) = (caller.session.clone(), asked.call_id.filter(|id| !id.is_empty()).map(RunId));
+        let tell = Tell { session_id, text: asked.text.clone(), member: asked.member, run_id, task: None };
+        match self.tell(Party::Parent, tell).await {
+            Ok(Told::Sent(reply)) => Ok(data(reply)),
+            Ok(Told::Idle(Order { assignments, .. })) => {
+                let turn = Delegate { request: Some(asked.text), assignments, ..Delegate::default() };
+                self.delegate(caller, group, turn, abort).await
+            }
+            Err(refusal) => Ok(data(refused(refusal))),
+        }
     }
 
     async fn collect(

@@ -57,6 +57,11 @@ impl Crew {
         self.seats = seats.into_iter().map(renew).collect();
     }
 
+    /// Anyone in the roster.
+    pub fn member(&self, id: &MemberId) -> Option<&Member> {
+        self.roster.member(id).ok()
+    }
+
     pub fn roles(&self) -> &[Role] {
         &self.roster.roles
     }

@@ -4,6 +4,7 @@ pub mod chain;
 pub mod council;
 pub mod course;
 pub mod crew;
+pub mod export;
 pub mod guard;
 pub mod plan;
 pub mod presets;

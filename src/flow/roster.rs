@@ -114,6 +114,17 @@ impl Roster {
         edit.avatar.apply(&mut member.avatar);
         edit.persistent.apply(&mut member.persistent);
         edit.mcp.apply(&mut member.mcp);
+        for id in edit.fallbacks.value().into_iter().flatten() {
+            let (name, speaks) = (&self.member(id)?.name, |member: &Member| Capabilities::of(member.kind).writes_text);
+            if *id == member.id || speaks(self.member(id)?) != speaks(&member) {
+                return Err(error!(
+                    BadArgs,
+                    "{name} 不能替补这个成员：要是另一位做同类工作的成员",
+                    "{name} cannot stand in: a fallback is another member that does the same sort of work"
+                ));
+            }
+        }
+        edit.fallbacks.apply(&mut member.fallbacks);
         let active = self.active_group_id.clone().filter(|id| edit.id.is_none() && self.group(id).is_ok());
         self.enrol(member.clone(), edit.group_id.or(active).as_ref())?;
         Ok(member)

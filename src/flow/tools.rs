@@ -107,6 +107,18 @@ pub struct Collect {
 #[serde(deny_unknown_fields)]
 pub struct Status {}
 
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct TellTool {
+    #[serde(alias = "message")]
+    pub text: String,
+    /// A member's name or id, or a role's name. Default: the one that is working.
+    pub member: Option<String>,
+    /// A run's id. Default: every run that is going.
+    #[serde(alias = "runId")]
+    pub call_id: Option<String>,
+}
+
 /// Name, description and parameters.
 pub type Definition = (&'static str, &'static str, fn() -> Value);
 
@@ -115,12 +127,17 @@ pub fn definitions() -> impl Iterator<Item = Definition> {
     TOOLS.into_iter().chain(super::team::tools::TOOLS).chain(super::chain::matrix::definitions())
 }
 
-pub const TOOLS: [Definition; 6] = [
+pub const TOOLS: [Definition; 7] = [
     (
         "council_delegate",
         "Hand work to the group. The commander splits it, members work in parallel, each result is reviewed and \
          reworked if rejected. Returns a receipt that says what was accepted.",
         plain::<Delegate>,
+    ),
+    (
+        "council_tell",
+        "Pass the user's words to one member (@name): in mid-turn if it is working, else as a new task.",
+        plain::<TellTool>,
     ),
     ("council_member", "List or change this group's members.", plain::<MemberTool>),
     ("council_role", "List or change roles, or give one to a member.", plain::<RoleTool>),

@@ -126,6 +126,10 @@ pub struct Progress {
     pub speaker: Option<SeatId>,
     /// The conversation of the latest review, in case its verdict must be asked for again.
     pub review: Option<ConversationId>,
+    /// The members that have stood in for seats, in order.
+    pub stand_ins: Vec<(SeatId, Member)>,
+    /// A review that the user has passed in its reviewer's place, until the task is through it.
+    pub overruled: Option<Gate>,
     /// The worktree that the work was last in.
     pub slot: Option<String>,
 }

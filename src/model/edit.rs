@@ -96,6 +96,8 @@ pub struct MemberEdit {
     pub persistent: Patch<bool>,
     #[ts(as = "Option<Vec<String>>")]
     pub mcp: Patch<Vec<String>>,
+    #[ts(as = "Option<Vec<MemberId>>")]
+    pub fallbacks: Patch<Vec<MemberId>>,
     #[serde(deserialize_with = "unless_blank")]
     #[ts(as = "Option<String>")]
     pub group_id: Option<GroupId>,

@@ -30,6 +30,9 @@ pub struct RunHead {
     /// Programs that a role lacks, and project settings that were not approved.
     pub warnings: Vec<Text>,
     pub tally: Tally,
+    /// Whether it was cut short, other than by the user, while `autoResume` was on.
+    #[serde(default)]
+    pub due: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -136,6 +139,7 @@ impl RunHead {
             temporary: Vec::new(),
             warnings: Vec::new(),
             tally: Tally::default(),
+            due: false,
         }
     }
 }

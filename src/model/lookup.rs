@@ -35,6 +35,7 @@ impl Member {
             avatar: None,
             persistent: None,
             mcp: None,
+            fallbacks: None,
             ephemeral: None,
             updated_at: None,
             extra: Default::default(),

@@ -26,7 +26,7 @@ pub enum Postage {
         by: AttemptId,
     },
     Delivered,
-    /// Its recipient is gone or out of order, and the sender was told.
+    /// Its recipient is gone or out of order, or its task ended first.
     Returned,
 }
 

@@ -103,6 +103,9 @@ pub struct Member {
     /// Names from the `mcpServers` setting. Only the user sets them.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub mcp: Option<Vec<String>>,
+    /// Who takes its task over, in order, when its endpoint is limited or down.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fallbacks: Option<Vec<MemberId>>,
     /// Staffed for one run.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub ephemeral: Option<bool>,

@@ -50,6 +50,12 @@ impl Tables<'_> {
         Ok(self.values(sql, params![session.bare(), workspace.to_string_lossy()])?.pop())
     }
 
+    /// Of the runs that changed last. Those that a restart cut short are among them.
+    pub fn due_to_resume(&self) -> Sql<Vec<RunId>> {
+        let sql = "SELECT id FROM (SELECT id, head, rev FROM runs ORDER BY rev DESC LIMIT 200) WHERE head ->> '$.due' ORDER BY rev";
+        self.rows(sql, [], |row| row.get(0).map(RunId))
+    }
+
     pub fn put_founding(&self, id: &RunId, founding: &Founding) -> Sql<()> {
         self.run("REPLACE INTO foundings VALUES (?, ?)", params![id.0, Json(founding)])
     }

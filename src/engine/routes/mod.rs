@@ -102,6 +102,10 @@ impl Core {
             ("GET" | "HEAD", "/file") => return self.member_file(&request).await,
             ("GET" | "HEAD", _) if path.starts_with("/image/") => return self.image(&request),
             ("GET", "/chain") => self.chain_state(),
+            ("GET", _) if path.starts_with("/runs/") && path.ends_with("/export") => {
+                let id = path.trim_start_matches("/runs/").trim_end_matches("/export");
+                return self.export(id.into(), request.param("format").unwrap_or("md"), request.lang).await;
+            }
             ("GET", "/avatars") => self.avatars(),
             ("GET", "/state") => self.state(&request, json!({})).await?,
             ("GET", "/config") => json!({"config": self.config_view().await}),

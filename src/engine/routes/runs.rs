@@ -34,6 +34,13 @@ impl Core {
                 self.act(&id, move |course| course.retry(task, member.as_deref(), &reason.unwrap_or_default())).await?;
                 json!({"runId": id})
             }
+            ("POST", "/runs/tell") => self.tell_as_user(request.body()?).await?,
+            ("POST", "/runs/overrule") => {
+                let (id, task, ok) = (request.field("runId")?, request.field("task")?, request.field("ok")?);
+                let reason = request.field::<Option<String>>("reason")?.unwrap_or_default();
+                self.act(&id, move |course| course.overrule(task, ok, &reason)).await?;
+                json!({"runId": id})
+            }
             ("POST", "/runs/undo") => json!({"files": self.undo(&request.field("runId")?).await?}),
             ("POST", "/runs/apply") => {
                 json!({"files": self.apply(&request.field("runId")?, request.field("task")?, request.field("attempt")?).await?})

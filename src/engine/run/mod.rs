@@ -131,7 +131,9 @@ impl Driver {
         }
         if let Some(record) = &mut extras.ended {
             (record.evidence, report.spoke) = (report.evidence.clone(), record.spoke());
-            if report.fault.is_none() {
+            if report.fault.is_some() {
+                report.said = tail(&record.text, 4000).into();
+            } else {
                 record.show(&report.output, &self.course.terms(self.course.task(brief.task).cast.worker).dir);
             }
         }
@@ -228,6 +230,7 @@ impl Driver {
             .iter_mut()
             .for_each(|record| record.evidence = evidence.remove(&record.attempt).unwrap_or_default());
         round.run.head.view.notes.push(cause.text.clone());
+        round.run.head.due = self.core.closing.is_cancelled() && self.core.snapshot().settings.auto_resume;
         self.core.close_interrupted(round, Some(self.course.founding())).await;
     }
 

@@ -17,6 +17,12 @@ impl Course {
                 (task.conversation, task.progress.speaker) = (Some(conversation), task.cast.seat(step));
             }
         }
+        if let (Some(seat), Some(step)) = (seat, step)
+            && self.fall_back(id, seat, step, &report)
+        {
+            self.board.apply(Command::Finish { task: id, attempt, outcome: Outcome::Again });
+            return Reading::Failed(report.fault.unwrap_or_else(Fault::cancelled));
+        }
         let said = step.filter(|step| step.is_work()).and_then(|_| self.policy.worked(self, id, &mut report));
         let reading = match step {
             None | Some(Step::Message | Step::Note) => Reading::Failed(Fault::cancelled()),
@@ -42,6 +48,11 @@ impl Course {
         let terms = self.terms(self.task(id).cast.worker);
         let task = self.task_mut(id);
         task.keep(&terms.dir, attempt, report.work.take(), &report.evidence, terms.isolated);
+        if task.progress.overruled.is_some() {
+            let judged =
+                task.final_verdict.as_ref().or(task.first_verdict.as_ref()).and_then(|verdict| verdict.tree.clone());
+            task.return_to(judged.as_ref());
+        }
         task.progress.slot = report.slot.take().or(task.progress.slot.take());
         if report.landed.is_some() {
             (task.kept.landing, task.view.delivery) = (report.landed.clone(), Some(Delivery::Landed));
@@ -126,7 +137,7 @@ impl Course {
     }
 
     fn read_review(&mut self, id: TaskId, gate: Gate, mut report: Report) -> Reading {
-        let by = self.task(id).cast.seat(Step::Review { gate }).map(|seat| self.name_of(Party::Seat(seat)));
+        let by = self.task(id).cast.seat(Step::Review { gate }).map(|seat| self.actor(self.task(id), seat).member.name);
         let (by, answer) = (by.unwrap_or_default(), report.answer());
         let ruling =
             answer.as_ref().map(|answer| self.policy.ruling(self, id, report.structured.as_ref(), &answer.text));

@@ -20,6 +20,7 @@ pub struct Brief {
     pub seat_id: Option<SeatId>,
     /// Whether the seat has one conversation, which all its tasks continue.
     pub standing: bool,
+    pub has_fallback: bool,
     /// Whether a new conversation starts with the member's digest.
     pub remembers: bool,
     pub author: Author,
@@ -70,7 +71,8 @@ impl Course {
         let (step, seat_id) = (current.step, self.task(id).cast.seat(current.step)?);
         let ours = matches!(step, Step::Check | Step::Land);
         let mail: String = if ours { String::new() } else { self.carry(id, attempt, seat_id, step).into() };
-        let (task, seat) = (self.task(id), self.seat(seat_id));
+        let task = self.task(id);
+        let seat = &self.actor(task, seat_id);
         let (cast, worker) = (&task.cast, self.seat(task.cast.worker?));
         let gate = if let Step::Review { gate } = step { Some(gate) } else { None };
         let (form, schema) = self.policy.form(gate);
@@ -78,9 +80,9 @@ impl Course {
             _ if ours => Prompt::new(""),
             Step::Plan | Step::Review { .. } => self.policy.question(self, task, gate).say(form),
             _ if !seat.speaks() => self.image_prompt(task, seat),
-            Step::Work if task.view.aside => prompt::aside(),
+            Step::Work if task.view.aside => prompt::aside().handover_note(task),
             Step::Work => self.policy.work_prompt(self, task, Prompt::new("# Your task")).handover(task),
-            _ => self.policy.work_prompt(self, task, prompt::rework(task, step, true)),
+            _ => self.policy.work_prompt(self, task, prompt::rework(task, step, true)).handover_note(task),
         };
         let fault = task.fault.as_ref().filter(|_| current.again());
         let complete = |prompt: Prompt| {
@@ -126,9 +128,10 @@ impl Course {
             seat: seat.clone(),
             seat_id: (!ours).then_some(seat_id),
             standing,
+            has_fallback: self.fallback(task, seat_id).is_some(),
             // A review starts with no memory at all.
             remembers: seat.speaks() && gate.is_none() && (standing || self.run.head.view.way == Way::Council),
-            author: if ours { Author::plugin() } else { self.author(seat_id) },
+            author: if ours { Author::plugin() } else { self.charter.author(seat) },
             place: worker.member.clone(),
             footing: worker.kit.footing,
             slot: task.progress.slot.clone(),

@@ -111,7 +111,9 @@ impl Course {
         let earlier = began.then(|| format!("{} worked on this task before.", task.view.member.name));
         let lines = earlier.into_iter().chain(ending.filter(|_| began)).chain(objection);
         let handover = lines.chain([reason.to_owned()]).collect::<Vec<_>>().join("\n").trim().to_owned();
-        let Progress { speaker, slot, .. } = std::mem::take(&mut task.progress);
+        let Progress { speaker, slot, stand_ins, .. } = std::mem::take(&mut task.progress);
+        // A stand-in's conversation is not the member's own to continue.
+        let speaker = speaker.filter(|speaker| stand_ins.iter().all(|(seat, _)| seat != speaker));
         task.progress = Progress { handover: Some(handover), speaker, slot, ..Progress::default() };
         (task.cast.worker, task.cast.lane, task.view.member) = (worker, lane, author);
         let step = if task.view.planning { Step::Plan } else { Step::Work };
@@ -141,15 +143,12 @@ impl Course {
     /// A seat that can take the task over: it does the same sort of work, in the same directory.
     fn successor(&self, id: TaskId, name: &str) -> Result<SeatId> {
         let owner = self.task(id).cast.worker.map(|seat| self.seat(seat));
-        let removed = |id: SeatId| {
-            self.run.head.view.team.iter().flat_map(|team| &team.members).any(|mate| mate.seat == id && mate.removed)
-        };
         let fits = |id: &SeatId| {
             let seat = self.seat(*id);
             let like = (owner.is_none_or(Seat::speaks), owner.and_then(|seat| seat.member.cwd.as_ref()));
-            (seat.speaks(), seat.member.cwd.as_ref()) == like && !removed(*id)
+            (seat.speaks(), seat.member.cwd.as_ref()) == like
         };
-        let able = || (0..self.seats().len()).map(SeatId).filter(fits);
+        let able = || self.present().filter(fits);
         let named = |id: &SeatId| self.seat(*id).member.id.0 == name || self.seat(*id).member.name == name.trim();
         able().find(named).ok_or_else(|| {
             let known = able().map(|id| self.seat(id).member.name.as_str()).collect::<Vec<_>>().join(", ");

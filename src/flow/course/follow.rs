@@ -48,6 +48,9 @@ impl Course {
     }
 
     fn skip(&mut self, id: TaskId, current: Try) -> Option<Outcome> {
+        if self.run.tasks[id.0].progress.overruled.take().is_some_and(|gate| current.step == Step::Review { gate }) {
+            return Some(Outcome::Done);
+        }
         if let Some(outcome) = self.policy.starting(self, id, current.step) {
             return Some(outcome);
         }

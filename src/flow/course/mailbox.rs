@@ -185,6 +185,12 @@ impl Course {
 
     /// Whoever asked the task's member something and was not written to gets its result, or why there is none.
     pub(super) fn close_mail(&mut self, id: TaskId) {
+        let about = |letter: &Record| {
+            (letter.task == Some(id) && state(letter) == Postage::Waiting).then_some(Postage::Returned)
+        };
+        for party in self.mailbox.unread.keys().copied().collect::<Vec<_>>() {
+            self.stamp(party, about);
+        }
         let task = self.task(id);
         let failure = task.fault.as_ref().filter(|_| !task.acceptance().is_some_and(Acceptance::accepted));
         let (failure, aside) =

@@ -9,12 +9,14 @@ mod brief;
 mod charter;
 mod control;
 pub(super) mod facts;
+mod fallback;
 mod follow;
 mod mailbox;
 mod policy;
 mod prompt;
 mod report;
 mod restore;
+mod steer;
 
 use std::collections::{BTreeSet, HashMap};
 

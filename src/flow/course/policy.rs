@@ -56,6 +56,9 @@ pub trait Policy: Sync {
     /// Called before a task is moved back to its start, for this worker.
     fn reopening(&self, _course: &mut Course, _task: TaskId, _worker: Option<SeatId>) {}
 
+    /// Called before the user's words go to a seat, about this task if about any.
+    fn addressed(&self, _course: &mut Course, _seat: SeatId, _task: Option<TaskId>) {}
+
     /// Called when a stored run is taken up again, before anything starts.
     fn restored(&self, _course: &mut Course) {}
 

@@ -47,12 +47,18 @@ impl Prompt {
         self.say(if was { words } else { "" })
     }
 
+    pub(super) fn handover_note(self, task: &TaskState) -> Self {
+        self.part("Why you have this task:", "handover", task.progress.handover.as_deref().unwrap_or_default())
+    }
+
     /// For a task that was begun before, by this member or another.
     pub(super) fn handover(self, task: &TaskState) -> Self {
-        let Some(note) = &task.progress.handover else { return self };
+        if task.progress.handover.is_none() {
+            return self;
+        }
         let earlier = task.output.as_ref().map_or(String::new(), |output| report(output, REPORTS / 4));
         let files = task.evidence.changes.iter().flat_map(|changes| &changes.files).map(super::facts::change);
-        self.part("Why you have this task:", "handover", note)
+        self.handover_note(task)
             .part("What was reported then:", "earlier", &earlier)
             .part("These changes from then are in your directory:", "changes", &files.collect::<Vec<_>>().join("\n"))
             .failures("These checks failed then:", &task.evidence)

@@ -20,6 +20,8 @@ pub struct Report {
     pub stale: bool,
     /// Whether the member's model gave any sign of having had the prompt.
     pub spoke: bool,
+    /// The end of what it had said, if it failed.
+    pub said: String,
     /// The messages that were steered into its turn.
     pub heard: Vec<AttemptId>,
     pub slot: Option<String>,

@@ -23,6 +23,7 @@ impl Course {
         crew.created = members.filter(|member| head.staffing_created.contains(&member.id)).cloned().collect();
         let mut course = Self::new(head, charter, crew, policy);
         (course.now, course.stored_seats, course.run.head.view.ended_at) = (now, Some(course.crew.seats.clone()), None);
+        course.run.head.due = false;
         let scheduled = tasks.iter().map(|task| course.scheduled(task)).collect();
         course.keys = tasks.iter().map(|task| (task.view.key.clone(), task.view.id)).collect();
         course.run.tasks = tasks;

@@ -133,6 +133,14 @@ impl Policy for Team {
         task.claim = Claim { number: task.claim.number, ..Claim::default() };
     }
 
+    fn addressed(&self, course: &mut Course, seat: SeatId, task: Option<TaskId>) {
+        course.bench(seat, false);
+        // What it has reported was said without these words.
+        if let Some(claim) = task.map(|id| &mut course.task_mut(id).claim).filter(|claim| claim.ending().is_some()) {
+            (claim.status, claim.output) = (Some(TaskStatus::InProgress), None);
+        }
+    }
+
     fn restored(&self, course: &mut Course) {
         let cut_short = |task: &&TaskState| {
             let at_work = task.progress.begun && task.progress.step.is_some_and(Step::is_work);
