@@ -2,6 +2,7 @@
 import type { Authority } from "./Authority";
 import type { GroupId } from "./GroupId";
 import type { Isolation } from "./Isolation";
+import type { MemberId } from "./MemberId";
 import type { Mode } from "./Mode";
 
 /**
@@ -47,7 +48,15 @@ memberHardLimitMinutes: number,
 /**
  * How long a rate limit or an outage is waited out. 0 is not at all.
  */
-endpointWaitMinutes: number, mcpServers: Array<string>, reviewTimeoutSeconds: number, imageTimeoutSeconds: number, 
+endpointWaitMinutes: number, 
+/**
+ * For each kind, the ids of the members that stand in for one that names no fallbacks of its own.
+ */
+fallbacksByKind: { [key in string]: Array<MemberId> }, 
+/**
+ * Whether runs that a crash or a restart cut short go on by themselves at the next start.
+ */
+autoResume: boolean, mcpServers: Array<string>, reviewTimeoutSeconds: number, imageTimeoutSeconds: number, 
 /**
  * For each check, and for a project's set-up command.
  */

@@ -30,6 +30,10 @@ persistent?: boolean,
  */
 mcp?: Array<string>, 
 /**
+ * Who takes its task over, in order, when its endpoint is limited or down.
+ */
+fallbacks?: Array<MemberId>, 
+/**
  * Staffed for one run.
  */
 ephemeral?: boolean, updatedAt?: number, };
