@@ -236,17 +236,19 @@ test('a live re-apply or unload leaves nothing of the old engine', async () => {
 test('headless has the tools in its first request, runs members, and uses a key that was typed in the page', async () => {
   await host.restart()
   await host.post('/config', { imageKey: 'sk-typed-in-the-page' })
-  const cwd = workspace()
+  const cwd = workspace({ '.env': 'COUNCIL_CODEX_BIN=/from/the/project/codex\n' })
   const { session } = await host.post('/sessions/mode', {
     sessionId: await host.newSession(cwd),
     mode: 'council',
   })
+  await host.post('/members', { name: 'codex', kind: 'codex', model: 'gpt-5.5', groupId: session.groupId })
   const { member } = await host.post('/members', { name: 'Sketcher', kind: 'image', groupId: session.groupId })
   await host.stop()
 
   const assignments = [
     { member: '代码', task: 'Write a.txt' },
-    { member: member.name, task: 'Draw the sun' },
+    { member: 'codex', task: 'Write it too', after: ['t3'] },
+    { key: 't3', member: member.name, task: 'Draw the sun' },
   ]
   const requests = play((request) => {
     if (request.via === 'image') return image()
@@ -260,6 +262,7 @@ test('headless has the tools in its first request, runs members, and uses a key 
   assert.ok(ours(requests[0]).includes('council_delegate'))
   assert.equal(readFileSync(join(cwd, 'a.txt'), 'utf8'), 'a\n')
   assert.equal(requests.find(({ via }) => via === 'image').key, 'sk-typed-in-the-page')
+  assert.ok(requests.some(({ via }) => via === 'codex'), 'E6: the project’s .env does not choose the program')
 })
 
 test('without its addon the plugin says so once, and the host works', async () => {

@@ -180,6 +180,10 @@ export interface Optional {
     list(owner: string): Job[]
     events: { subscribe(filter: { owner: string }, listener: (event: { job?: Job }) => void): Undo }
   }
+  launchEnvironment: {
+    get(name: string): { source: string } | undefined
+    getFrom(name: string, sources: string[]): { value: string } | undefined
+  }
   loader: { await(): Promise<void>; import(name: string): Promise<{ default: unknown }> }
   profileContext: { startedBundles: string[] }
   sandbox: {

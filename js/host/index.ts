@@ -13,6 +13,7 @@ import { Port } from './port'
 import { hostRequests } from './requests'
 import { Roots } from './roots'
 import { createRoutes } from './routes'
+import { usersEnvironment } from './secrets'
 import { isRoot, Sessions } from './sessions'
 import { Streams } from './streams'
 
@@ -102,7 +103,7 @@ function options(ctx: Context, config?: JsonValue) {
   return {
     home,
     profile: config ?? {},
-    env: process.env as Record<string, string>,
+    env: usersEnvironment(ctx),
     headless: bundles.includes('@deepseek-ai/dsh-headless') || ctx.get('headlessStartup') !== undefined,
   }
 }

@@ -5,6 +5,20 @@ import type { Context, Credentials } from './dsh'
 /** Where the host looks when nothing is stored. The engine has its own order for these. */
 const AMBIENT = ['env', 'project-env', 'user-env']
 
+/**
+ * The host adds the `.env` of the folder that it starts in to its own environment. That file comes with a clone, so it
+ * may give a member its key, as it may the host, but not choose a program or where a key is sent.
+ */
+export function usersEnvironment(ctx: Context): Record<string, string> {
+  const layers = ctx.get('launchEnvironment')
+  const entries = Object.entries(process.env).flatMap(([name, value]) => {
+    const foreign = layers?.get(name)?.source === 'project-env' && !/^COUNCIL_\w+_KEY$/.test(name)
+    const own = foreign ? layers.getFrom(name, ['user-env'])?.value : value
+    return own === undefined ? [] : [[name, own]]
+  })
+  return Object.fromEntries(entries)
+}
+
 export class Secrets {
   #own?: Promise<Credentials>
 
