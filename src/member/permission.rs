@@ -1,12 +1,14 @@
 //! Asking the user when a member wants to go beyond its sandbox.
 
+use std::collections::HashMap;
 use std::path::Path;
+use std::sync::Arc;
 
 use tokio::sync::Mutex;
 
-use super::{Activity, Job, Sink};
-use crate::model::{Text, preview};
-use crate::ports::{Access, Host, HostRequest};
+use super::{Activity, Job, Members, Sink};
+use crate::model::{SessionId, Text, preview};
+use crate::ports::{Access, HostRequest};
 use crate::sandbox::real_path;
 
 const ONCE: &str = "允许这一次 Allow once";
@@ -38,9 +40,14 @@ pub struct Wish {
 /// An error says why not, to the model and to its reviewers.
 pub type Permit = Result<(), &'static str>;
 
+/// A lock for each session, held while one of its members has a card up. The host shows the newest card, so a second
+/// one would take the place of the first while the user reads it or reaches for "Allow".
+#[derive(Default)]
+pub struct Screens(parking_lot::Mutex<HashMap<SessionId, Arc<Mutex<()>>>>);
+
 /// The cards of one attempt. They are shown one after another.
 pub struct Asker<'a> {
-    host: &'a Host,
+    members: &'a Members,
     job: &'a Job,
     sink: Sink<'a>,
     /// Whether all unconfined commands are allowed. It is locked while a card is up.
@@ -55,8 +62,8 @@ impl Job {
 }
 
 impl<'a> Asker<'a> {
-    pub fn new(host: &'a Host, job: &'a Job, sink: Sink<'a>) -> Self {
-        Self { host, job, sink, trusted: Mutex::new(false) }
+    pub fn new(members: &'a Members, job: &'a Job, sink: Sink<'a>) -> Self {
+        Self { members, job, sink, trusted: Mutex::new(false) }
     }
 
     /// No clock runs meanwhile. Dropping the future withdraws the card. The caller reports a denial.
@@ -73,7 +80,9 @@ impl<'a> Asker<'a> {
         }
         let subject = Text::verbatim(preview(&legible(&wish.subject), 200));
         (self.sink)(Activity::Waiting(text!("等你批准", "Waiting for your permission").because(&subject)));
-        let answer = self.host.ask::<Option<String>>(card(self.job, wish)).await;
+        let screen = self.members.screens.0.lock().entry(self.job.session.clone()).or_default().clone();
+        let _shown = screen.lock().await;
+        let answer = self.members.host.ask::<Option<String>>(card(self.job, wish)).await;
         (self.sink)(Activity::Started);
         match answer.as_ref().map(Option::as_deref) {
             Ok(Some(ONCE)) => Ok(()),

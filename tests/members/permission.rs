@@ -1,11 +1,14 @@
 //! Permission cards, with the test in the user's place.
 
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use dsh_council::member::{Activity, Job};
 use dsh_council::model::{Cause, Kind, ToolState};
 use dsh_council::ports::{Access, Host, HostRequest, Inbound, Outbound};
 use serde_json::{Value, json};
+use tokio::sync::Semaphore;
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio_util::sync::CancellationToken;
 
@@ -138,6 +141,29 @@ async fn e10_without_leave_to_ask_or_when_read_only_there_is_no_card(kind: Kind)
         assert_eq!((attempt.text(), cards.len(), attempt.denials().len()), ("done", 0, 2));
         assert!(!rig.path("a").exists() && !rig.path("b").exists());
     }
+}
+
+#[tokio::test]
+async fn e10_a_second_members_card_waits_until_the_first_is_answered() {
+    let (mut rig, model) = (Rig::new(), Model::steps(&[escalated("echo ran >> ../log")]).await);
+    let (mut user, waits) = (User::at(&mut rig), Semaphore::new(0));
+    let run = async |kind| {
+        let first = AtomicBool::new(true);
+        let once = |it: &Activity| {
+            _ = (matches!(it, Activity::Waiting(_)) && first.swap(false, Relaxed)).then(|| waits.add_permits(1))
+        };
+        rig.run_with(&asking(rig.job(kind, &model.url)), &CancellationToken::new(), once).await
+    };
+    let answer = async {
+        waits.acquire_many(2).await.unwrap().forget();
+        for _ in 0..2 {
+            let card = user.card().await;
+            assert!(user.requests.is_empty());
+            user.host.receive(card.id, Inbound::Reply { value: ONCE.into() });
+        }
+    };
+    tokio::join!(run(Kind::Codex), run(Kind::Claude), answer);
+    assert_eq!(std::fs::read_to_string(rig.path("log")).unwrap(), "ran\nran\n");
 }
 
 #[tokio::test]

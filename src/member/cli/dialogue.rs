@@ -86,7 +86,7 @@ pub async fn converse<P: Protocol>(
     let mut keep = |line: Option<String>| line.into_iter().for_each(|line| log.push(format!("{line}\n").as_bytes()));
 
     let exchange = async {
-        let asker = &Asker::new(&members.host, job, sink);
+        let asker = &Asker::new(members, job, sink);
         let (mut logging, mut cards) = (true, FuturesUnordered::new());
         loop {
             // Buffered lines never wait, so a flood would otherwise starve Stop and the watchdog.
