@@ -144,7 +144,7 @@ test('M2: a mixed team that is killed midway goes on from where it was, and its 
   play((request) => {
     const name = memberOf(request)
     if (name === 'claude') {
-      if (request.text.includes('蓝色')) return request.step ? '涂好了' : shell('echo blue > colour.txt')
+      if (request.text.includes('蓝色')) return request.step ? '涂好了' : shell('cat paint.txt > colour.txt')
       return request.step ? '等答复' : call('team_send', { to: 'captain', content: '用什么颜色？' })
     }
     if (subject(request) === 'quick') return request.step ? '好了' : shell('echo once >> quick.txt')
@@ -181,7 +181,8 @@ test('M2: a mixed team that is killed midway goes on from where it was, and its 
   )
   assert.deepEqual(rig.model.requests.filter(memberOf), [], 'nothing starts by itself')
 
-  await captain.call(['team_send', { to: 'claude', content: '蓝色' }])
+  repo.write({ 'paint.txt': 'blue\n' })
+  await captain.call(['team_send', { to: 'claude', content: '蓝色，见 paint.txt' }])
   await captain.told(/"completed":4/)
   const files = ['quick', 'builtin', 'codex', 'colour'].map((name) => repo.read(`${name}.txt`))
   assert.deepEqual(files, ['once\n', 'first\nsecond\n', 'first\nsecond\n', 'blue\n'])

@@ -11,7 +11,7 @@ use crate::config::Env;
 use crate::flow::course::Report;
 use crate::member::Activity;
 use crate::model::*;
-use crate::workspace::{Slot, Survey, Workspace};
+use crate::workspace::{Merge, Slot, Survey, Workspace};
 
 /// How much of a diff a reviewer is shown, in bytes. It can read the files themselves.
 const REVIEWED_DIFF: usize = 200_000;
@@ -58,7 +58,16 @@ impl Desk {
     /// Makes ready for an attempt at the work. `preferred` is the slot that its conversation was last in.
     pub async fn open(&mut self, context: &Context<'_>, preferred: Option<&str>) -> Result<(), Fault> {
         let site = context.site;
-        let kept = context.brief.work.as_ref();
+        let mut kept = context.brief.work.as_ref();
+        if let (Some(workspace), Some(work), Step::Work) = (&site.workspace, kept, context.brief.step)
+            && !workspace.keeps(work).await?
+        {
+            kept = None;
+            context.show(Activity::Note(text!(
+                "之前的改动已过期，从现在的文件重新开始",
+                "The earlier changes have expired, so it starts again from the files as they are"
+            )));
+        }
         let Some(workspace) = context.isolated() else {
             if self.open.is_none() {
                 self.open = Some(site.writers.begin(context.brief.task, &context.brief.author.name));
@@ -75,7 +84,7 @@ impl Desk {
         if self.slot.is_none() {
             let preferred = last.as_deref().or(context.brief.slot.as_deref()).or(preferred);
             // Work that was kept may be older than anything that has landed.
-            self.checks_before = if kept.is_some() { 0 } else { site.landed_checks.lock().len() };
+            self.checks_before = if kept.is_some_and(Work::can_land) { 0 } else { site.landed_checks.lock().len() };
             let base = match kept {
                 Some(work) => work.base.clone(),
                 None => workspace.snapshot().await?,
@@ -85,6 +94,13 @@ impl Desk {
                 slot.load(work).await?;
             }
             self.slot = Some(slot);
+        }
+        // A task that waited, or is tried again, needs what has landed since. A conflict is left to its own landing.
+        if let (Some(slot), Some(work), Step::Work) = (&self.slot, kept, context.brief.step) {
+            let turn = context.stop.run_until_cancelled(workspace.turn()).await.ok_or_else(Fault::cancelled)??;
+            if matches!(turn.merge(work).await?, Merge::Clean(merged) if merged.met_other_work) {
+                slot.rebase(work).await?;
+            }
         }
         let worktree =
             self.slot.as_ref().map(|slot| Worktree { workspace: site.dir.clone(), slot: slot.name().into() });

@@ -3,7 +3,7 @@
 //! Comparing the directory before and after a task finds everyone's changes. A member's tool calls name the files
 //! that it had in hand, and that is all there is to tell them apart by.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::sync::{Arc, Weak};
 
@@ -40,7 +40,11 @@ impl Writers {
     /// The task counts as open until the result is dropped.
     pub fn begin(&self, task: TaskId, name: &str) -> Arc<()> {
         let (mut writers, mut company, open) = (self.0.lock(), Vec::new(), Arc::new(()));
-        for (id, other) in writers.iter_mut().filter(|(_, other)| other.open.strong_count() > 0) {
+        // A team may have thousands of tasks. One that has ended matters only to those that were open with it.
+        let is_open = |writer: &Writer| writer.open.strong_count() > 0;
+        let needed: HashSet<_> = writers.values().filter(|it| is_open(it)).flat_map(|it| it.company.clone()).collect();
+        writers.retain(|id, writer| is_open(writer) || needed.contains(id));
+        for (id, other) in writers.iter_mut().filter(|(_, other)| is_open(other)) {
             other.company.push(task);
             company.push(*id);
         }

@@ -122,6 +122,12 @@ impl Workspace {
         self.turn().await?.undo(landings).await
     }
 
+    /// Whether `work` has not expired.
+    pub async fn keeps(&self, work: &Work) -> Result<bool> {
+        let trees = [&work.base, &work.tree, &work.whole].map(TreeId::clone);
+        self.with(move |site| Ok(trees.iter().all(|tree| site.store.is_kept(tree)))).await
+    }
+
     /// Work that resets found unmeasured, newest first. It can be viewed and applied like any other.
     pub async fn rescued(&self) -> Result<Vec<Rescued>> {
         self.with(|site| Ok(site.rescued())).await
