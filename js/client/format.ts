@@ -43,6 +43,8 @@ export function spend(usage: Usage, total = false): string[] {
 
 export const dotted = (...parts: (string | null | undefined | false)[]): string => parts.filter(Boolean).join(' · ')
 
+export const firstLine = (text: string): string => text.trimStart().split('\n', 1)[0] ?? ''
+
 export const baseName = (path: string): string => path.split(/[\\/]/).at(-1) ?? path
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error))

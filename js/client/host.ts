@@ -24,6 +24,7 @@ export interface SlotEntry {
 }
 
 export interface ClientContext {
+  get(service: string): unknown
   effect(start: () => Dispose): void
   locale: { getSnapshot(): { active: string }; subscribe(listener: () => void): Dispose }
   slots: {
@@ -58,4 +59,24 @@ export function openTab(label: string): boolean {
   const wanted = [...tabs].find((tab) => tab.textContent === label)
   wanted?.click()
   return wanted !== undefined
+}
+
+interface Navigation {
+  openSession(target: { parentSessionId: string; childSessionId: string; mode: 'continuable' }): void
+}
+
+let context: ClientContext | undefined
+
+export function attachHost(ctx: ClientContext): Dispose {
+  context = ctx
+  return () => {
+    context = undefined
+  }
+}
+
+/** Shows a built-in member's own session. False if the host cannot. */
+export function openSubagent(parentSessionId: string, childSessionId: string): boolean {
+  const navigation = context?.get('uiWorkspace') as Partial<Navigation> | undefined
+  navigation?.openSession?.({ parentSessionId, childSessionId, mode: 'continuable' })
+  return navigation?.openSession !== undefined
 }

@@ -3,10 +3,12 @@ import chain from './chain/chain.css'
 import { filterMenu } from './chain/menu'
 import { RoleSettings } from './chain/RoleSettings'
 import chat from './chat/chat.css'
+import control from './control/control.css'
 import group from './group/group.css'
-import type { ClientContext, SlotOptions } from './host'
+import { attachHost, type ClientContext, type SlotOptions } from './host'
 import { lang, t } from './i18n'
 import map from './map/map.css'
+import team from './team/team.css'
 import controls from './ui/controls.css'
 import fields from './ui/fields.css'
 import theme from './ui/theme.css'
@@ -16,6 +18,7 @@ import { CouncilView } from './views/CouncilView'
 import { framed } from './views/frame'
 import { ModeToggle } from './views/ModeToggle'
 import { Overlay } from './views/Overlay'
+import { TeamView } from './views/TeamView'
 import { ToolCard } from './views/ToolCard'
 import { TurnTail } from './views/TurnTail'
 import views from './views/views.css'
@@ -29,6 +32,7 @@ export function apply(ctx: ClientContext): void {
     guarded(() => ctx.slots.inject(options.name, () => guarded(() => ctx.slots.register(options, view)) ?? (() => {})))
 
   guarded(() => ctx.effect(addStyles))
+  guarded(() => ctx.effect(() => attachHost(ctx)))
   guarded(() => ctx.effect(() => followLanguage(ctx.locale)))
   seat({ name: 'conversation.session.header.actions', id: 'council-mode', order: 40 }, framed(ModeToggle))
   seat({ name: 'conversation.hero.options', id: 'council-mode-hero', order: 40 }, framed(ModeToggle))
@@ -37,6 +41,7 @@ export function apply(ctx: ClientContext): void {
     framed(CouncilChatView),
   )
   seat({ name: 'conversation.view', id: 'council', order: 30, label: () => t('tab.group') }, framed(CouncilView))
+  seat({ name: 'conversation.view', id: 'council-team', order: 35, label: () => t('tab.team') }, framed(TeamView))
   seat({ name: 'conversation.input.dock', id: 'council-progress', order: 20 }, framed(CouncilProgress))
   seat({ name: 'tool.call.toolview', key: 'council_delegate' }, framed(ToolCard))
   seat({ name: 'conversation.chat.turnTail', id: 'council-tail', order: 40 }, framed(TurnTail))
@@ -57,7 +62,7 @@ function guarded<T>(start: () => T): T | undefined {
 
 function addStyles(): () => void {
   const style = document.createElement('style')
-  style.textContent = [theme, controls, fields, chat, work, diff, map, group, views, chain].join('\n')
+  style.textContent = [theme, controls, fields, chat, work, diff, map, group, views, control, team, chain].join('\n')
   document.head.append(style)
   return () => style.remove()
 }

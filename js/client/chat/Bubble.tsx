@@ -1,7 +1,7 @@
 import { memo, useMemo } from 'react'
 import type { TaskView } from '../../wire/TaskView'
 import { useCell } from '../data/cell'
-import { isLive, stepName, verdictStatus } from '../data/status'
+import { isLive, isMember, nameOf, stepName, verdictStatus } from '../data/status'
 import type { LiveRecord } from '../data/transcript'
 import { count, dotted, moment, spend } from '../format'
 import { t } from '../i18n'
@@ -27,13 +27,13 @@ export const Bubble = memo(function Bubble({ record: cell, task }: { record: Liv
   const served = useMemo(() => servedFiles(record), [record])
   const spoke = record.text.trim() !== ''
   return (
-    <article className="cc-message" aria-label={dotted(author.name, stepName(step))} {...recordAttributes(record)}>
+    <article className="cc-message" aria-label={dotted(nameOf(author), stepName(step))} {...recordAttributes(record)}>
       <Avatar face={author} />
       <header>
-        <b className="cc-clip">{author.name}</b>
+        <b className="cc-clip">{nameOf(author)}</b>
         {author.role && author.role !== author.name && <span className="cc-tag cc-clip">{author.role}</span>}
         <span className="cc-muted cc-clip" title={author.provider ?? undefined}>
-          {dotted(author.kind, author.model)}
+          {isMember(author) && dotted(author.kind, author.model)}
         </span>
       </header>
       <div className="cc-bubble">

@@ -1,14 +1,13 @@
 import { defaultRangeExtractor, type Range, useVirtualizer } from '@tanstack/react-virtual'
-import { memo, type ReactNode, useCallback, useLayoutEffect, useMemo, useRef, useState } from 'react'
-import { useCell } from '../data/cell'
-import { folds } from '../data/folds'
+import { memo, type ReactNode, useCallback, useLayoutEffect, useRef } from 'react'
 import type { Round } from '../data/transcript'
 import { t } from '../i18n'
 import { Boundary } from '../ui/Boundary'
 import { Button } from '../ui/Button'
 import { ChatRow } from './ChatRow'
-import { chatRows, type Row, roundFold } from './rows'
+import type { Row } from './rows'
 import { useFollow } from './useFollow'
+import { type Narrowing, useRows } from './useRows'
 
 /** Up to this many rows are all drawn, so that the browser's search and screen readers reach them. */
 const DRAWN_WHOLE = 60
@@ -20,6 +19,8 @@ const HEIGHTS: Record<Row['type'], number> = {
   map: 280,
   record: 150,
   step: 40,
+  letter: 100,
+  earlier: 62,
   outcome: 70,
 }
 
@@ -34,17 +35,19 @@ const SafeRow = memo(function SafeRow({ row }: { row: Row }) {
   )
 })
 
+interface ChatProps {
+  rounds: Round[]
+  lead?: ReactNode
+  foot?: ReactNode
+  only?: Narrowing
+}
+
 /** The rounds as one conversation. Those before the newest start folded; `lead` and `foot` go above and below. */
-export function Chat({ rounds, lead, foot }: { rounds: Round[]; lead?: ReactNode; foot?: ReactNode }) {
+export function Chat({ rounds, lead, foot, only }: ChatProps) {
   const scroller = useRef<HTMLElement>(null)
   const content = useRef<HTMLDivElement>(null)
-  const chosen = useCell(folds)
-  // Fixed when the chat opens: a round that is being read must not fold because another one starts.
-  const [firstOpen] = useState(() => (rounds.find(({ run }) => run.status === 'running') ?? rounds.at(-1))?.run.number)
-  const rows = useMemo(
-    () => chatRows(rounds, (round) => chosen.get(roundFold(round)) ?? round.run.number >= (firstOpen ?? 0)),
-    [rounds, chosen, firstOpen],
-  )
+  const { away, toEnd } = useFollow(scroller, content)
+  const { rows, anchor } = useRows(rounds, away, only)
   const list = useVirtualizer({
     count: rows.length,
     getScrollElement: () => scroller.current,
@@ -54,7 +57,6 @@ export function Chat({ rounds, lead, foot }: { rounds: Round[]; lead?: ReactNode
     overscan: 6,
     paddingStart: lead ? 48 : 0,
   })
-  const { away, toEnd } = useFollow(scroller, content)
 
   // Earlier rounds arrive above the reader, who stays where they were.
   const top = useRef(rows[0]?.key)
@@ -63,6 +65,10 @@ export function Chat({ rounds, lead, foot }: { rounds: Round[]; lead?: ReactNode
     top.current = rows[0]?.key
     if (index > 0) list.scrollToIndex(index, { align: 'center' })
   }, [rows, list])
+  useLayoutEffect(() => {
+    const index = rows.findIndex(({ key }) => key === anchor)
+    if (index > 0) list.scrollToIndex(index, { align: 'center' })
+  }, [anchor])
 
   return (
     <div className="cc-chat">

@@ -1,11 +1,14 @@
+import { ExportButton, ResumeButton } from '../control/RunControls'
+import { TaskControls } from '../control/TaskControls'
 import { setOpen } from '../data/folds'
-import { runStatus, taskStatus } from '../data/status'
-import type { Round } from '../data/transcript'
+import { isAccepted, runStatus, taskStatus, titleOf } from '../data/status'
+import type { LiveRecord, Round } from '../data/transcript'
 import { moment, spend } from '../format'
 import { say, t } from '../i18n'
 import { MapButton, MapCard } from '../map/MapCard'
 import { Tally } from '../map/Tally'
 import { Badge } from '../ui/Badge'
+import { Button } from '../ui/Button'
 import { Elapsed } from '../ui/Elapsed'
 import { Fold } from '../ui/Fold'
 import { Notice } from '../ui/Notice'
@@ -13,6 +16,7 @@ import { Deliveries } from '../work/Deliveries'
 import { UndoButton } from '../work/Delivery'
 import { PluginStep } from '../work/PluginStep'
 import { Bubble } from './Bubble'
+import { Letter } from './Letter'
 import { LongText } from './LongText'
 import { type Row, roundFold } from './rows'
 
@@ -39,13 +43,34 @@ export function ChatRow({ row }: { row: Row }) {
       )
     case 'map':
       return <MapCard round={round} />
+    case 'earlier':
+      return (
+        <div className="cc-lead">
+          <Button onClick={row.show}>{t('chat.earlier', { n: row.count })}</Button>
+        </div>
+      )
+    case 'letter':
+      return <Letter record={row.record} />
     case 'record':
-      return <Bubble record={row.record} task={row.task} />
-    case 'step':
-      return <PluginStep record={row.record} task={row.task} />
+    case 'step': {
+      const Attempt = row.type === 'step' ? PluginStep : Bubble
+      return (
+        <>
+          <Attempt record={row.record} task={row.task} />
+          <Remedies round={round} record={row.record} />
+        </>
+      )
+    }
     case 'outcome':
       return <Outcome round={round} />
   }
+}
+
+/** Under the last attempt at a task that ended badly. */
+function Remedies({ round, record }: { round: Round; record: LiveRecord }) {
+  const task = round.ledger.byId.get(record.get().task ?? -1)
+  if (task?.stage.type !== 'ended' || task.aside || isAccepted(task)) return null
+  return round.ledger.attemptsAt.get(task.id)?.at(-1) === record && <TaskControls round={round} task={task} />
 }
 
 function Heading({ round, open }: { round: Round; open: boolean }) {
@@ -53,21 +78,22 @@ function Heading({ round, open }: { round: Round; open: boolean }) {
   return (
     <h3 className="cc-round" data-open={open}>
       <Fold open={open} onToggle={() => setOpen(roundFold(round), !open)}>
-        <b>{t('round.number', { n: run.number })}</b>
+        <b className="cc-clip">{titleOf(run)}</b>
         {!open && <span className="cc-clip cc-grow">{run.request}</span>}
         <time>{moment(run.startedAt)}</time>
-        <Badge plain={open} status={runStatus(run)} />
+        <Badge plain={open} status={runStatus(round)} />
       </Fold>
     </h3>
   )
 }
 
 function Outcome({ round }: { round: Round }) {
-  const { run, tasks } = round
+  const { run, tasks, ledger } = round
+  const endings = new Set(ledger.standings().map(([task]) => taskStatus(task, round).label))
   return (
     <div className="cc-outcome" data-council-outcome={run.status}>
       <div className="cc-line">
-        <Badge status={runStatus(run)} />
+        <Badge status={runStatus(round)} />
         <span className="cc-facts cc-grow">
           {tasks.length > 0 && <span>{t('map.count', { n: tasks.length })}</span>}
           <Elapsed from={run.startedAt} to={run.endedAt} live={false} />
@@ -75,12 +101,16 @@ function Outcome({ round }: { round: Round }) {
             <span key={fact}>{fact}</span>
           ))}
         </span>
-        <UndoButton round={round} />
+        <ResumeButton run={run} />
+        {!run.team && <UndoButton round={round} />}
         {tasks.length > 0 && <MapButton round={round} />}
+        <ExportButton run={run} />
       </div>
-      {new Set(tasks.map((task) => taskStatus(task, round).label)).size > 1 && <Tally round={round} />}
-      {tasks.length > 0 && <Deliveries round={round} />}
-      {run.status === 'interrupted' && <p className="cc-muted">{t('round.interrupted')}</p>}
+      {endings.size > 1 && <Tally round={round} />}
+      {tasks.length > 0 && !run.team && <Deliveries round={round} />}
+      {run.status === 'interrupted' && (
+        <p className="cc-muted">{t(run.team ? 'team.interrupted' : 'round.interrupted')}</p>
+      )}
     </div>
   )
 }

@@ -1,5 +1,6 @@
+import { ResumeButton } from '../control/RunControls'
 import { useFold } from '../data/folds'
-import { isPlugin, runStatus } from '../data/status'
+import { isBusy, runStatus } from '../data/status'
 import type { Round } from '../data/transcript'
 import { openTab } from '../host'
 import { t } from '../i18n'
@@ -18,31 +19,35 @@ const MOST_FACES = 5
 
 /** One round, folded into the host's own conversation. */
 export function Digest({ round, place }: { round: Round; place: 'card' | 'tail' }) {
-  const { run } = round
+  const { run, ledger, records } = round
+  const busy = isBusy(round)
   const fold = useFold(`${place}:${run.runId}`)
-  const speakers = round.records.map((record) => record.get().author).filter((author) => !isPlugin(author))
-  const authors = new Map(speakers.map((author) => [author.id, author]))
-  const rows = rowsOf(round).filter((row) => row.type !== 'request')
+  const rows = fold.open ? rowsOf(round, records.slice(-MOST_ROWS)).filter((row) => row.type !== 'request') : []
   return (
     <section className="cc-digest" data-council-digest={place}>
       <Fold {...fold}>
         <span className="cc-faces">
-          {[...authors.values()].slice(0, MOST_FACES).map((author) => (
+          {[...ledger.speakers.values()].slice(0, MOST_FACES).map((author) => (
             <Avatar key={author.id} face={author} small />
           ))}
         </span>
-        <b>{t(`digest.${place}`)}</b>
+        <b className="cc-clip">{run.team?.name ?? t(run.way === 'council' ? `digest.${place}` : 'tab.team')}</b>
         <span className="cc-facts cc-grow">
-          <span>{t('digest.messages', { n: speakers.length })}</span>
-          <Elapsed from={run.startedAt} to={run.endedAt} live={run.status === 'running'} />
+          <span>{t('digest.messages', { n: ledger.spoken.size })}</span>
+          <Elapsed from={run.startedAt} to={run.endedAt} live={busy && !run.team} />
         </span>
-        <Badge status={runStatus(run)} />
+        <Badge status={runStatus(round)} />
       </Fold>
-      {!fold.open && run.status === 'running' && round.tasks.length > 0 && <Tally round={round} />}
+      {!fold.open && run.status !== 'done' && round.tasks.length > 0 && (
+        <div className="cc-line">
+          <Tally round={round} />
+          <ResumeButton run={run} />
+        </div>
+      )}
       {fold.open && (
         <div className="cc-digest-body">
-          {rows.length > MOST_ROWS && <p className="cc-muted">{t('digest.earlier')}</p>}
-          {rows.slice(-MOST_ROWS).map((row) => (
+          {records.length > MOST_ROWS && <p className="cc-muted">{t('digest.earlier')}</p>}
+          {rows.map((row) => (
             <ChatRow key={row.key} row={row} />
           ))}
           <Button look="quiet" icon="chat" onClick={() => openTab(t('tab.chat'))}>

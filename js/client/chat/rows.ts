@@ -1,51 +1,39 @@
 import type { TaskView } from '../../wire/TaskView'
-import { isPlugin } from '../data/status'
+import { isAttempt, isBusy, isPlugin } from '../data/status'
 import type { LiveRecord, Round } from '../data/transcript'
 
 /** One line of the chat's flat list. */
 export type Row = { key: string; round: Round } & (
   | { type: 'heading'; open: boolean }
   | { type: 'request' | 'notes' | 'map' | 'outcome' }
-  | { type: 'record' | 'step'; record: LiveRecord; task: TaskView | undefined }
+  | { type: 'earlier'; count: number; show(): void }
+  | { type: 'record' | 'step' | 'letter'; record: LiveRecord; task: TaskView | undefined }
 )
 
-const cache = new WeakMap<Round, Row[]>()
-
-/** The rows under a round's heading. They are built once per change to that round. */
-export function rowsOf(round: Round): Row[] {
-  const rows = cache.get(round) ?? build(round)
-  cache.set(round, rows)
-  return rows
+export function recordRow(round: Round, record: LiveRecord): Row {
+  const said = record.get()
+  const type = !isAttempt(said) ? 'letter' : isPlugin(said.author) ? 'step' : 'record'
+  return { type, round, record, task: round.ledger.node(said.task), key: `${round.run.runId}:${said.attempt}` }
 }
 
-function build(round: Round): Row[] {
+/** The rows under a round's heading, with `records` of its own. `earlier` stands for those that are left out. */
+export function rowsOf(round: Round, records: LiveRecord[], earlier: Row[] = []): Row[] {
   const { run } = round
-  const tasks = new Map(round.tasks.map((task) => [task.id, task]))
   const part = (type: 'request' | 'notes' | 'map' | 'outcome', present: boolean): Row[] =>
     present ? [{ type, round, key: `${run.runId}:${type}` }] : []
-  const records = (planning: boolean): Row[] =>
-    round.records.flatMap((record) => {
-      const { attempt, author, step, task } = record.get()
-      if ((step.type === 'plan') !== planning) return []
-      const type = isPlugin(author) ? 'step' : 'record'
-      return { type, round, record, task: tasks.get(task ?? -1), key: `${run.runId}:${attempt}` }
-    })
+  const said = (planning: boolean): Row[] =>
+    records.filter((record) => (record.get().step.type === 'plan') === planning).map((it) => recordRow(round, it))
+  // One task makes no graph, unless a commander planned it so.
+  const drawn = round.tasks.length > (run.way === 'council' ? 0 : 1)
   return [
     ...part('request', run.request.trim() !== ''),
-    ...records(true),
+    ...said(true),
     ...part('notes', run.notes.length > 0),
-    ...part('map', tasks.size > 0),
-    ...records(false),
-    ...part('outcome', run.status !== 'running'),
+    ...part('map', drawn),
+    ...earlier,
+    ...said(false),
+    ...part('outcome', !isBusy(round)),
   ]
 }
 
 export const roundFold = (round: Round): string => `round:${round.run.runId}`
-
-export function chatRows(rounds: Round[], isOpen: (round: Round) => boolean): Row[] {
-  return rounds.flatMap((round) => {
-    const open = isOpen(round)
-    const heading: Row = { type: 'heading', round, open, key: round.run.runId }
-    return open ? [heading, ...rowsOf(round)] : heading
-  })
-}

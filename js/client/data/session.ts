@@ -9,6 +9,7 @@ import { messageOf } from '../format'
 import { get, post } from './api'
 import { Cell, usePart } from './cell'
 import { setServerTime } from './clock'
+import { isBusy } from './status'
 import { Stream } from './stream'
 import { type Round, Transcript } from './transcript'
 
@@ -22,6 +23,8 @@ export class Session {
   readonly transcript = new Transcript()
   /** In a session of the role chain: its project's latest round. */
   readonly chain = new Cell<RoundView | null>(null)
+  /** What the user has typed for a member and not sent. It outlasts a change of tab. */
+  readonly draft = new Cell('')
   readonly stream: Stream
   #viewers = 0
   #asked = 0
@@ -70,11 +73,23 @@ export class Session {
     return this.write('/sessions/mode', { sessionId: this.id, mode })
   }
 
-  /** Posts to a route that changes an ended run. A solo session has no stream to hear the result on, so it asks. */
+  /** Posts to a route that changes a run. */
   async amend({ runId, number }: RunView, path: string, body: object = {}): Promise<void> {
     await post(path, { runId, ...body })
-    if (this.mode === 'council') return
-    this.transcript.apply({ ...(await get<Batch>('/chat', { sessionId: this.id, before: number + 1 })), reset: false })
+    await this.#catchUp(number + 1)
+  }
+
+  async tell(message: { text: string; member: string | undefined; runId: RunId | undefined }): Promise<void> {
+    await post('/runs/tell', { sessionId: this.id, ...message })
+    await this.#catchUp()
+  }
+
+  /** A solo session has no stream to hear of a change on, so it asks. */
+  async #catchUp(before?: number): Promise<void> {
+    if (this.#follows()) return
+    const page = await get<Batch>('/chat', { sessionId: this.id, before })
+    if (!this.#follows()) this.transcript.apply({ ...page, reset: false })
+    this.#connect()
   }
 
   /** Loads the page before the oldest run that is known, or else the newest page. */
@@ -113,10 +128,13 @@ export class Session {
   }
 
   /** A run may outlast the switch to solo, and is followed to its end so that it never looks stuck. */
+  #follows(): boolean {
+    const { mode = 'solo', role } = this.state.get()?.session ?? {}
+    return mode !== 'solo' || role !== undefined || (this.transcript.rounds.get()?.some(isBusy) ?? false)
+  }
+
   #connect(): void {
-    const running = () => this.transcript.rounds.get()?.some((round) => round.run.status === 'running')
-    const live = this.mode === 'council' || this.state.get()?.session?.role || running()
-    if (this.#viewers > 0 && !document.hidden && live) this.stream.open()
+    if (this.#viewers > 0 && !document.hidden && this.#follows()) this.stream.open()
     else this.stream.close()
   }
 }

@@ -3,6 +3,7 @@
 import type { Acceptance } from '../../wire/Acceptance'
 import type { Author } from '../../wire/Author'
 import type { ChatRecord } from '../../wire/ChatRecord'
+import type { Envelope } from '../../wire/Envelope'
 import type { RunView } from '../../wire/RunView'
 import type { Step } from '../../wire/Step'
 import type { TaskView } from '../../wire/TaskView'
@@ -37,6 +38,11 @@ const interrupted = (): Status => ({ tone: 'warn', icon: 'alert', label: t('stat
 const queued = (): Status => ({ tone: 'idle', icon: 'clock', label: t('state.queued') })
 const waiting = (): Status => ({ tone: 'warn', icon: 'clock', label: t('state.waiting') })
 const failed = (): Status => ({ tone: 'bad', icon: 'alert', label: t('state.failed') })
+const completed = (): Status => ({ ...ENDINGS.passed, label: t('state.completed') })
+
+/** Only in a council is a review the rule, and its absence worth a word. */
+const endingIn = ({ way }: RunView, acceptance: Acceptance): Status =>
+  acceptance === 'none' && way !== 'council' ? completed() : ending(acceptance)
 
 export function stepName(step: Step): string {
   if (step.type === 'review') return t(`step.${step.gate}`)
@@ -56,7 +62,29 @@ export const isLive = ({ state }: ChatRecord): boolean =>
 
 export const isPlugin = ({ kind }: Pick<Author, 'kind'>): boolean => kind === 'plugin'
 
-export const nameOf = (author: Author): string => (isPlugin(author) ? t('plugin.name') : author.name)
+/** Not the plugin, the session's agent or the user, nor a place that nobody fills. */
+export const isMember = ({ kind }: Pick<Author, 'kind'>): boolean =>
+  !['plugin', 'parent', 'user', 'nobody'].includes(kind)
+
+export const isAttempt = ({ step }: ChatRecord): boolean => step.type !== 'message' && step.type !== 'note'
+
+export function nameOf({ kind, name }: Pick<Author, 'kind' | 'name'>): string {
+  if (kind === 'parent') return t(name === 'captain' ? 'party.captain' : 'party.parent')
+  if (kind === 'user' || kind === 'nobody') return t(`party.${kind}`)
+  return kind === 'plugin' ? t('plugin.name') : name
+}
+
+export const recipientOf = ({ to, toName }: Envelope): string =>
+  typeof to === 'string' ? nameOf({ kind: to, name: toName }) : toName
+
+const POSTAGE: Record<Envelope['state']['type'], Omit<Status, 'label'>> = {
+  waiting: { tone: 'warn', icon: 'clock' },
+  carried: { tone: 'active', icon: 'mail' },
+  delivered: { tone: 'idle', icon: 'check' },
+  returned: { tone: 'bad', icon: 'undo' },
+}
+
+export const postage = ({ state }: Envelope): Status => ({ ...POSTAGE[state.type], label: t(`mail.${state.type}`) })
 
 const failedChecks = ({ evidence }: ChatRecord) => evidence.checks.filter(({ ok }) => !ok).length
 
@@ -106,22 +134,29 @@ export function recordStatus(record: ChatRecord, now?: number): Status {
   }
 }
 
-export function taskStatus({ id, stage, member }: TaskView, { tried }: Round): Status {
+/** A team speaks of tasks as completed, failed or cancelled, and skips none. */
+function teamEnding(acceptance: Acceptance): Status {
+  if (acceptance === 'cancelled') return { ...ENDINGS.cancelled, label: t('state.cancelled') }
+  return ENDINGS[acceptance].tone === 'good' ? completed() : failed()
+}
+
+export function taskStatus({ id, stage, member }: TaskView, { run, ledger }: Round): Status {
   switch (stage.type) {
     case 'blocked':
-      return { tone: 'idle', icon: 'link', label: t('state.blocked') }
+      return { tone: 'idle', icon: 'link', label: t(run.team ? 'state.held' : 'state.blocked') }
     case 'queued':
-      return queued()
+      return run.team ? { tone: 'idle', icon: 'ring', label: t('state.open') } : queued()
     case 'active':
       return doing(stage.step)
     case 'parked':
-      return { ...waiting(), label: t('state.parked', { who: stage.waitsFor.join(', ') }) }
+      return { tone: 'warn', icon: 'pause', label: t('state.parked') }
     case 'claimed':
       return { tone: 'active', icon: 'dot', label: t('state.claimed') }
     case 'ended':
+      if (run.team) return teamEnding(stage.acceptance)
       // The core says `skipped` of any task without a result, but one that was tried or had nobody to try it has failed.
-      if (stage.acceptance === 'skipped' && (tried.has(id) || member.kind === 'unknown')) return failed()
-      return ending(stage.acceptance)
+      if (stage.acceptance === 'skipped' && (ledger.attemptsAt.has(id) || member.kind === 'unknown')) return failed()
+      return endingIn(run, stage.acceptance)
     case 'interrupted':
       return interrupted()
   }
@@ -132,9 +167,22 @@ export const isAccepted = ({ stage }: TaskView): boolean =>
 
 export const isOpen = ({ stage }: TaskView): boolean => stage.type !== 'ended' && stage.type !== 'interrupted'
 
-export function runStatus(run: RunView): Status {
-  if (run.status === 'running') return { tone: 'active', icon: 'spinner', label: t('state.running') }
+export const isGoing = ({ status }: RunView): boolean => status === 'running' || status === 'waiting'
+
+/** A team stays open with nothing to do. */
+export const isBusy = ({ run, ledger }: Round): boolean =>
+  run.status === 'waiting' || (run.status === 'running' && (!run.team || ledger.live.size > 0))
+
+export const isArchived = ({ team, status }: RunView): boolean => team !== null && status === 'done'
+
+export const titleOf = ({ team, number }: RunView): string => team?.name ?? t('round.number', { n: number })
+
+export function runStatus(round: Round): Status {
+  const { run } = round
   if (run.status === 'waiting') return waiting()
   if (run.status === 'interrupted') return interrupted()
-  return ending(run.cancelled ? 'cancelled' : (run.acceptanceStatus ?? 'none'))
+  if (isBusy(round)) return { tone: 'active', icon: 'spinner', label: t('state.running') }
+  if (run.status === 'running') return { tone: 'idle', icon: 'pause', label: t('state.idle') }
+  if (isArchived(run)) return { tone: 'idle', icon: 'box', label: t('state.archived') }
+  return endingIn(run, run.cancelled ? 'cancelled' : (run.acceptanceStatus ?? 'none'))
 }

@@ -5,48 +5,38 @@ import type { RunId } from '../../wire/RunId'
 import type { RunView } from '../../wire/RunView'
 import type { TaskView } from '../../wire/TaskView'
 import { Cell } from './cell'
+import { Ledger, type LiveRecord } from './ledger'
 
-export type LiveRecord = Cell<ChatRecord>
+export type { LiveRecord }
 
-/** A run with all it holds. Streamed text changes one record's cell and leaves the round as it is. */
+/**
+ * A run with all it holds. Each change makes a new round around the same lists, so only the round's identity says that
+ * they changed. Streamed text changes one record's cell and leaves the round as it is.
+ */
 export interface Round {
   run: RunView
-  /** The nodes of the graph, which planning is not. */
+  ledger: Ledger
+  /** The ledger's own. */
   tasks: TaskView[]
   records: LiveRecord[]
-  /** The tasks that have had an attempt. */
-  tried: Set<number | null>
-}
-
-interface Entry {
-  run: RunView
-  tasks: Map<number, TaskView>
-  records: Map<number, LiveRecord>
-  /** Absent from a change until the next publication. */
-  round?: Round | undefined
 }
 
 /** The runs of one session that the page has been sent. */
 export class Transcript {
   /** Oldest first; `null` until the first batch. */
   readonly rounds = new Cell<Round[] | null>(null)
-  readonly #entries = new Map<RunId, Entry>()
+  readonly #rounds = new Map<RunId, Round>()
 
   apply(batch: Batch): void {
-    if (batch.reset) this.#entries.clear()
+    if (batch.reset) this.#rounds.clear()
     for (const run of batch.runs) {
-      const known = this.#entries.get(run.runId)
-      this.#entries.set(run.runId, { run, tasks: known?.tasks ?? new Map(), records: known?.records ?? new Map() })
+      const ledger = this.#rounds.get(run.runId)?.ledger ?? new Ledger()
+      this.#rounds.set(run.runId, { run, ledger, tasks: ledger.tasks, records: ledger.records })
     }
-    for (const task of batch.tasks) this.#change(task.runId)?.tasks.set(task.id, task)
-    for (const record of batch.records) {
-      const records = this.#change(record.runId)?.records
-      const known = records?.get(record.attempt)
-      if (known) known.set(record)
-      else records?.set(record.attempt, new Cell(record))
-    }
+    for (const record of batch.records) this.#change(record.runId)?.putRecord(record)
+    for (const task of batch.tasks) this.#change(task.runId)?.putTask(task)
     for (const delta of batch.deltas) {
-      const record = this.#entries.get(delta.runId)?.records.get(delta.attempt)
+      const record = this.#rounds.get(delta.runId)?.ledger.byAttempt.get(delta.attempt)
       record?.set(extend(record.get(), delta))
     }
     const reshaped = batch.reset || batch.runs.length + batch.tasks.length + batch.records.length > 0
@@ -55,32 +45,21 @@ export class Transcript {
 
   /** Adds a page of history. What the stream has sent meanwhile is newer, so it stays. */
   addHistory(page: Batch): void {
-    const unknown = <T extends { runId: RunId }>(items: T[]) => items.filter((item) => !this.#entries.has(item.runId))
+    const unknown = <T extends { runId: RunId }>(items: T[]) => items.filter((item) => !this.#rounds.has(item.runId))
     const [runs, tasks, records] = [unknown(page.runs), unknown(page.tasks), unknown(page.records)]
     this.apply({ ...page, reset: false, runs, tasks, records, deltas: [] })
   }
 
-  #change(runId: RunId): Entry | undefined {
-    const entry = this.#entries.get(runId)
-    if (entry) entry.round = undefined
-    return entry
+  #change(runId: RunId): Ledger | undefined {
+    const round = this.#rounds.get(runId)
+    if (round) this.#rounds.set(runId, { ...round })
+    return round?.ledger
   }
 
   #publish(): void {
-    const rounds = [...this.#entries.values()].map((entry) => {
-      entry.round ??= {
-        run: entry.run,
-        tasks: inOrder(entry.tasks).filter((task) => !task.planning && !task.aside),
-        records: inOrder(entry.records),
-        tried: new Set([...entry.records.values()].map((record) => record.get().task)),
-      }
-      return entry.round
-    })
-    this.rounds.set(rounds.sort((a, b) => a.run.number - b.run.number))
+    this.rounds.set([...this.#rounds.values()].sort((a, b) => a.run.number - b.run.number))
   }
 }
-
-const inOrder = <T>(items: Map<number, T>): T[] => [...items].sort(([a], [b]) => a - b).map(([, item]) => item)
 
 function extend(record: ChatRecord, { text, tools, activeAt, usage }: Delta): ChatRecord {
   const byId = () => new Map([...record.tools, ...tools].map((tool) => [tool.id, tool]))

@@ -10,6 +10,7 @@ import { Icon } from '../ui/Icon'
 import { AvatarPicker } from './AvatarPicker'
 import { type Council, faceOf, kindChoices } from './council'
 import { dragMember } from './drag'
+import { FallbackField } from './FallbackField'
 import { LaunchFields } from './LaunchFields'
 import { ModelField, ProviderField } from './ModelFields'
 import { Removal } from './Removal'
@@ -80,6 +81,7 @@ export function MemberCard({ member, council }: { member: Member; council: Counc
             value={member.cwd ?? ''}
             save={(cwd) => edit({ cwd })}
           />
+          <FallbackField member={member} council={council} save={(fallbacks) => edit({ fallbacks })} />
           <ServerFields member={member} defined={council.config.mcpServers} save={(mcp) => edit({ mcp })} />
           <div className="cc-actions">
             <AvatarPicker member={member} />

@@ -10,12 +10,14 @@ export function Preferences({ council: { config } }: { council: Council }) {
   return (
     <div className="cc-cards">
       <Card title={t('settings.behaviour')} hint={t('settings.shared')}>
-        <SwitchField
+        <SelectField
           label={t('setting.defaultMode')}
           hint={t('setting.defaultMode.hint')}
-          value={config.defaultMode === 'council'}
-          save={(on) => configure({ defaultMode: on ? 'council' : 'solo' })}
+          choices={(['solo', 'council', 'team'] as const).map((mode) => [mode, t(`mode.${mode}.short`)])}
+          value={config.defaultMode}
+          save={(defaultMode) => configure({ defaultMode })}
         />
+        <SwitchSetting name="autoResume" config={config} />
         <SwitchSetting name="strictDelegate" config={config} />
         <SwitchSetting name="backgroundDelegations" config={config} />
         <SwitchSetting name="reuseAgents" config={config} />

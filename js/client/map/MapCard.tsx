@@ -2,6 +2,7 @@ import { useState } from 'react'
 import type { RunId } from '../../wire/RunId'
 import { Cell, useCell } from '../data/cell'
 import { useRound, useSession } from '../data/session'
+import { isGoing, titleOf } from '../data/status'
 import type { Round } from '../data/transcript'
 import { dotted } from '../format'
 import { t } from '../i18n'
@@ -28,7 +29,7 @@ export function MapCard({ round }: { round: Round }) {
 }
 
 export function MapButton({ round }: { round: Round }) {
-  const drawing = round.run.status === 'running' ? 'graph' : 'timeline'
+  const drawing = isGoing(round.run) ? 'graph' : 'timeline'
   return (
     <Button look="quiet" icon={drawing} onClick={useEnlarge(round, drawing)}>
       {t(`map.${drawing}`)}
@@ -40,7 +41,7 @@ export function MapDialog() {
   const shown = useCell(enlarged)
   const round = useRound(shown?.runId)
   if (!shown || !round) return null
-  const title = dotted(t('round.number', { n: round.run.number }), round.run.request)
+  const title = dotted(titleOf(round.run), round.run.request)
   return (
     <Dialog title={title} shape="wide" onClose={() => enlarged.set(null)}>
       <RunMap round={round} drawing={shown.drawing} onDraw={(drawing) => enlarged.set({ ...shown, drawing })} />

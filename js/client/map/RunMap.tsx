@@ -3,10 +3,9 @@ import type { Round } from '../data/transcript'
 import { t } from '../i18n'
 import { Button } from '../ui/Button'
 import { Tabs } from '../ui/Tabs'
-import { Graph } from './Graph'
+import { GraphPages, TimelinePages } from './pages'
 import { Tally } from './Tally'
 import { TaskDetail } from './TaskDetail'
-import { Timeline } from './Timeline'
 
 export type Drawing = 'graph' | 'timeline'
 
@@ -24,8 +23,8 @@ interface RunMapProps {
 export function RunMap({ round, drawing, onDraw, action }: RunMapProps) {
   const [picked, onPick] = useState<number | null>(null)
   const [zoom, setZoom] = useState(1)
-  const task = round.tasks.find(({ id }) => id === picked)
-  const Picture = drawing === 'graph' ? Graph : Timeline
+  const task = round.ledger.node(picked)
+  const Picture = drawing === 'graph' ? GraphPages : TimelinePages
   const tabs = (['graph', 'timeline'] as const).map((id) => ({ id, icon: id, label: t(`map.${id}`) }))
   const zoomBy = (factor: number) => setZoom(Math.min(ZOOM.most, Math.max(ZOOM.least, zoom * factor)))
   const frame = useRef<HTMLDivElement>(null)

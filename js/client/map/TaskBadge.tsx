@@ -7,6 +7,6 @@ import { Badge } from '../ui/Badge'
 /** An active task stands as its attempt does, which may be retrying or silent. */
 export function TaskBadge({ round, task }: { round: Round; task: TaskView }) {
   const { stage } = task
-  const record = stage.type === 'active' && round.records.findLast((cell) => cell.get().attempt === stage.attempt)
+  const record = stage.type === 'active' && round.ledger.byAttempt.get(stage.attempt)
   return record ? <RecordBadge plain record={record} /> : <Badge plain status={taskStatus(task, round)} />
 }

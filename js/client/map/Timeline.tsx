@@ -1,4 +1,5 @@
 import { useRef, useState } from 'react'
+import type { ChatRecord } from '../../wire/ChatRecord'
 import type { TaskView } from '../../wire/TaskView'
 import { useNow } from '../data/clock'
 import { isLive, isPlugin, nameOf, recordStatus, stepName } from '../data/status'
@@ -17,23 +18,19 @@ function stopwatch(ms: number): string {
 }
 
 /** Who did what when: a lane per member, a bar per attempt. It grows wider before its bars get too thin to read. */
-export function Timeline({ round: { run, records, tasks }, picked, onPick, zoom }: Picking & { zoom: number }) {
+export function Timeline({ round, records, picked, onPick, zoom }: Picking & { records: ChatRecord[]; zoom: number }) {
   const frame = useRef<HTMLDivElement>(null)
   const room = useWidth(frame) - PX.names - PX.margin
-  const now = useNow(run.status === 'running')
+  const now = useNow(records.some(isLive))
   const [focused, setFocused] = useState<number>()
-  const lanes = lanesOf(
-    records.map((record) => record.get()),
-    run.startedAt,
-    now,
-  )
+  const lanes = lanesOf(records, Math.min(...records.map(({ startedAt }) => startedAt)), now)
+  const stop = records.find(({ attempt }) => attempt === focused) ?? records[0]
   const spans = lanes.flatMap((lane) => lane.spans)
   const length = Math.max(1000, ...spans.map((span) => span.to))
   const typical = spans.map(({ from, to }) => to - from).sort((a, b) => a - b)[spans.length >> 1] || length
   const wanted = Math.min(PX.longest, spans.length * PX.typicalBar, (length / typical) * PX.typicalBar)
   const width = Math.max(room, 1, Math.max(room, wanted) * zoom)
   const x = (ms: number) => (ms / length) * width
-  const byId = new Map(tasks.map((task) => [task.id, task]))
 
   return (
     <div ref={frame} className="cc-timeline" data-roving data-council-timeline>
@@ -57,10 +54,10 @@ export function Timeline({ round: { run, records, tasks }, picked, onPick, zoom 
                   key={span.record.attempt}
                   span={span}
                   x={x}
-                  task={byId.get(span.record.task ?? -1)}
+                  task={round.ledger.node(span.record.task)}
                   picked={picked}
                   onPick={onPick}
-                  tabStop={span.record.attempt === (focused ?? records[0]?.get().attempt)}
+                  tabStop={span.record === stop}
                   onFocus={() => setFocused(span.record.attempt)}
                 />
               ))}

@@ -2,7 +2,7 @@ import type { Author } from '../../wire/Author'
 import type { ChatRecord } from '../../wire/ChatRecord'
 import { isLive } from '../data/status'
 
-/** An attempt's time, counted from the start of its run. */
+/** An attempt's time, counted from the start of the drawing. */
 export interface Span {
   record: ChatRecord
   from: number

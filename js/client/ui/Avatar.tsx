@@ -2,9 +2,8 @@ import type { CSSProperties } from 'react'
 import { imageUrl } from '../data/api'
 import { useResource } from '../data/requests'
 import { avatars } from '../data/resources'
-import { isPlugin } from '../data/status'
 import { useBroken } from './hooks'
-import { Icon } from './Icon'
+import { Icon, type IconName } from './Icon'
 
 export interface Face {
   name: string
@@ -15,6 +14,7 @@ export interface Face {
 
 const PALETTE = ['#4176e6', '#0e9f8e', '#8b5cf6', '#e0792b', '#db4d8b', '#2f9e55', '#0b93c9']
 const KINDS = ['codex', 'claude', 'deepseek', 'image'] as const
+const SIGNS: Record<string, IconName> = { plugin: 'shield', parent: 'flag', user: 'person', nobody: 'question' }
 
 /** A model may have chosen the colour, so only a plain one reaches a style. */
 export function colorOf({ name, color }: Pick<Face, 'name' | 'color'>): string {
@@ -32,11 +32,12 @@ export function Avatar({ face, small = false }: { face: Face; small?: boolean })
   const file = face.avatar ?? (files?.includes(shared) ? shared : null)
   const [broken, onError] = useBroken(file)
   const kind = KINDS.find((name) => name === face.kind)
+  const sign = SIGNS[face.kind]
   return (
     <span className="cc-avatar" data-small={small} style={tint(face)} aria-hidden="true">
-      {isPlugin(face) ? (
+      {sign ? (
         <span className="cc-plugin">
-          <Icon name="shield" />
+          <Icon name={sign} />
         </span>
       ) : file && !broken ? (
         <img src={imageUrl(file)} alt="" draggable={false} onError={onError} />

@@ -1,50 +1,52 @@
 import type { StateReply } from '../../wire/StateReply'
 import { ChainWelcome, RoundPanel } from '../chain/RoundPanel'
 import { Chat } from '../chat/Chat'
+import { addressees } from '../control/people'
+import { TellBox } from '../control/TellBox'
 import { useCell } from '../data/cell'
 import { useSession } from '../data/session'
-import { hasOlder } from '../data/transcript'
+import { hasOlder, type Round } from '../data/transcript'
 import { councilOf, faceOf } from '../group/council'
 import { t } from '../i18n'
 import { Avatar } from '../ui/Avatar'
 import { ActionButton, Button } from '../ui/Button'
 import { Notice, Placeholder } from '../ui/Notice'
-import { Invitation, SwitchOn } from './Invitation'
-import { Loading, Page } from './Page'
+import { Invitation, SwitchOn, TeamWelcome } from './Invitation'
+import { Page } from './Page'
 import { panel } from './panel'
-import { useRounds } from './useRounds'
+import { WithRounds } from './WithRounds'
 
 export function CouncilChatView() {
-  return <Page>{(state) => <Conversation state={state} />}</Page>
+  return <Page>{(state) => <WithRounds>{(rounds) => <Conversation state={state} rounds={rounds} />}</WithRounds>}</Page>
 }
 
-function Conversation({ state }: { state: StateReply }) {
+function Conversation({ state, rounds }: { state: StateReply; rounds: Round[] }) {
   const session = useSession()
-  const { rounds, error } = useRounds()
   const round = useCell(session.chain)
-  const solo = state.session?.mode !== 'council'
-  const load = (label: string) => <ActionButton action={() => session.loadHistory()}>{label}</ActionButton>
-  if (error) {
-    return (
-      <Placeholder icon="alert" title={t('chat.failed')}>
-        <p>{error}</p>
-        {load(t('action.retry'))}
-      </Placeholder>
+  const mode = state.session?.mode ?? 'solo'
+  const lead = hasOlder(rounds) && <ActionButton action={() => session.loadHistory()}>{t('chat.older')}</ActionButton>
+  const tell = <TellBox people={addressees(rounds, state)} />
+  if (state.session?.role) {
+    const foot = (
+      <>
+        <RoundPanel />
+        {tell}
+      </>
     )
+    return rounds.length > 0 || round ? <Chat rounds={rounds} lead={lead} foot={foot} /> : <ChainWelcome />
   }
-  if (!rounds) return <Loading />
-  const lead = hasOlder(rounds) && load(t('chat.older'))
-  if (state.session?.role)
-    return rounds.length > 0 || round ? <Chat rounds={rounds} lead={lead} foot={<RoundPanel />} /> : <ChainWelcome />
-  if (rounds.length === 0) return solo ? <Invitation /> : <Welcome state={state} />
+  if (rounds.length === 0) {
+    if (mode === 'team') return <TeamWelcome offered={false} />
+    return mode === 'solo' ? <Invitation /> : <Welcome state={state} />
+  }
   return (
     <>
-      {solo && (
+      {mode === 'solo' && (
         <div className="cc-health">
           <Notice action={<SwitchOn />}>{t('chat.solo')}</Notice>
         </div>
       )}
-      <Chat rounds={rounds} lead={lead} />
+      <Chat rounds={rounds} lead={lead} foot={tell} />
     </>
   )
 }

@@ -1,14 +1,15 @@
 import { RoundStrip } from '../chain/RoundPanel'
 import { RecordBadge } from '../chat/RecordBadge'
+import { ExportButton, ResumeButton } from '../control/RunControls'
+import { StopButton } from '../control/StopButton'
 import { useCell, usePart } from '../data/cell'
 import { useFold } from '../data/folds'
 import { useSession } from '../data/session'
-import { isLive, isOpen, isPlugin, nameOf, runStatus } from '../data/status'
+import { isBusy, isGoing, isOpen, isPlugin, nameOf, runStatus, titleOf } from '../data/status'
 import type { LiveRecord, Round } from '../data/transcript'
 import { openTab, type SessionProps } from '../host'
 import { t } from '../i18n'
 import { MapButton } from '../map/MapCard'
-import { StopButton } from '../map/StopButton'
 import { Avatar } from '../ui/Avatar'
 import { Badge } from '../ui/Badge'
 import { Button } from '../ui/Button'
@@ -31,16 +32,14 @@ export function CouncilProgress(props: SessionProps) {
     <>
       <RoundStrip onOpen={useOpenChat()} />
       <Strips />
-      {blank && last && last.run.status !== 'running' && <Ended round={last} />}
+      {blank && last && !isGoing(last.run) && <Ended round={last} />}
     </>
   )
 }
 
 export function Strips({ inChat = false }: { inChat?: boolean }) {
   const rounds = useCell(useSession().transcript.rounds) ?? []
-  return rounds.map(
-    (round) => round.run.status === 'running' && <Strip key={round.run.runId} round={round} inChat={inChat} />,
-  )
+  return rounds.map((round) => isBusy(round) && <Strip key={round.run.runId} round={round} inChat={inChat} />)
 }
 
 function useOpenChat() {
@@ -48,12 +47,14 @@ function useOpenChat() {
   return () => openTab(t('tab.chat')) || panel.set({ sessionId: session.id, shows: 'chat' })
 }
 
-function Ended({ round: { run } }: { round: Round }) {
+function Ended({ round }: { round: Round }) {
+  const { run } = round
   return (
     <section className="cc-progress" aria-label={t('progress.title')} data-council-ended>
       <div className="cc-line">
-        <Badge status={runStatus(run)} />
+        <Badge status={runStatus(round)} />
         <span className="cc-clip cc-grow">{run.request}</span>
+        <ResumeButton run={run} />
         <Button icon="chat" onClick={useOpenChat()}>
           {t('digest.open')}
         </Button>
@@ -63,12 +64,12 @@ function Ended({ round: { run } }: { round: Round }) {
 }
 
 function Strip({ round, inChat }: { round: Round; inChat: boolean }) {
-  const { run, tasks } = round
+  const { run, tasks, ledger } = round
   const lost = useCell(useSession().stream.lost)
   const openChat = useOpenChat()
-  const fold = useFold('progress', true)
-  const done = tasks.filter((task) => !isOpen(task)).length
-  const waiting = tasks.filter(({ stage }) => stage.type === 'queued' || stage.type === 'blocked').length
+  const fold = useFold(run.team ? 'progress:team' : 'progress', !run.team)
+  const done = run.team?.completed ?? ledger.count((task) => !isOpen(task))
+  const waiting = ledger.count(({ stage }) => stage.type === 'queued' || stage.type === 'blocked')
   return (
     <section className="cc-progress" aria-label={t('progress.title')} data-council-progress>
       <div className="cc-line">
@@ -76,25 +77,28 @@ function Strip({ round, inChat }: { round: Round; inChat: boolean }) {
           <span data-tone="active">
             <Icon name="spinner" />
           </span>
-          <b>{t('round.number', { n: run.number })}</b>
+          <b className="cc-clip">{titleOf(run)}</b>
         </Fold>
         <span className="cc-facts cc-grow">
           {lost && <Badge plain status={{ tone: 'warn', icon: 'alert', label: t('progress.lost') }} />}
-          {tasks.length > 0 && <span>{t('progress.done', { done, all: tasks.length })}</span>}
+          {tasks.length > 0 && (
+            <span>{t(run.team ? 'team.completed' : 'progress.done', { done, all: tasks.length })}</span>
+          )}
           {waiting > 0 && <span>{t('progress.waiting', { n: waiting })}</span>}
-          <Elapsed from={run.startedAt} to={null} live />
+          {!run.team && <Elapsed from={run.startedAt} to={null} live />}
         </span>
         {!inChat && <Button look="quiet" icon="chat" label={t('digest.open')} onClick={openChat} />}
         {tasks.length > 0 && <MapButton round={round} />}
+        <ExportButton run={run} />
         <StopButton look="danger" runId={run.runId}>
           {t('stop.run')}
         </StopButton>
       </div>
       {fold.open && (
         <ul>
-          {round.records.map(
-            (record) => isLive(record.get()) && <Worker key={record.get().attempt} round={round} record={record} />,
-          )}
+          {[...ledger.live].map((record) => (
+            <Worker key={record.get().attempt} round={round} record={record} />
+          ))}
         </ul>
       )}
       <progress value={done} max={Math.max(1, tasks.length)} aria-label={t('progress.title')} />
@@ -107,7 +111,7 @@ function Worker({ round, record }: { round: Round; record: LiveRecord }) {
   const reason = usePart(record, ({ state }) => (state.type === 'retrying' ? state.reason : undefined))
   const ours = isPlugin(author)
   const command = usePart(record, ({ tools }) => (ours ? tools.at(-1)?.detail : undefined))
-  const subject = reason ?? command ?? round.tasks.find(({ id }) => id === task)?.task
+  const subject = reason ?? command ?? round.ledger.node(task)?.task
   return (
     <li>
       <Avatar face={author} small />

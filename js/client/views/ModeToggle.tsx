@@ -1,3 +1,4 @@
+import type { Mode } from '../../wire/Mode'
 import { useCell, usePart } from '../data/cell'
 import { useAction } from '../data/requests'
 import { useMode, useRole, useSession } from '../data/session'
@@ -17,26 +18,36 @@ export function ModeToggle(props: SessionProps) {
 
 function Toggle() {
   const session = useSession()
-  const on = useMode() === 'council'
+  const mode = useMode() ?? 'solo'
   const { busy, error, run, dismiss } = useAction()
   const damaged = usePart(session.state, (state) => Boolean(state?.problems.length))
   const unread = useCell(session.error) !== null
   const troubled = damaged || unread
+  const choose = (next: Mode) => busy || next === mode || run(() => session.setMode(next))
+  const option = (own: 'council' | 'team') => (
+    <button
+      type="button"
+      role="switch"
+      aria-checked={mode === own}
+      aria-label={t(`mode.${own}`)}
+      title={t(mode === own ? 'mode.hintOn' : `mode.${own}.hint`)}
+      onClick={() => choose(mode === own ? 'solo' : own)}
+    >
+      <Icon name={own === 'team' ? 'graph' : 'group'} />
+      <span className="cc-toggle-label">{t(`mode.${own}.short`)}</span>
+    </button>
+  )
   return (
     <div className="cc-toggle">
-      <button
-        type="button"
-        role="switch"
-        aria-checked={on}
-        aria-busy={busy}
-        title={t(on ? 'mode.hintOn' : 'mode.hintOff')}
-        onClick={() => busy || run(() => session.setMode(on ? 'solo' : 'council'))}
-      >
-        <Icon name="group" />
-        <span className="cc-toggle-label">{t('mode.council')}</span>
-        <span className="cc-switch" />
-      </button>
-      {(on || troubled) && (
+      <fieldset className="cc-modes" aria-label={t('mode.title')} aria-busy={busy}>
+        <button type="button" aria-pressed={mode === 'solo'} title={t('mode.solo.hint')} onClick={() => choose('solo')}>
+          <Icon name="person" />
+          <span className="cc-toggle-label">{t('mode.solo.short')}</span>
+        </button>
+        {option('council')}
+        {option('team')}
+      </fieldset>
+      {(mode === 'council' || troubled) && (
         <Button
           look={troubled ? 'danger' : 'quiet'}
           icon={troubled ? 'alert' : 'list'}

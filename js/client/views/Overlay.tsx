@@ -1,3 +1,5 @@
+import { asked } from '../control/asked'
+import { ControlDialog } from '../control/ControlDialog'
 import { useCell } from '../data/cell'
 import { t } from '../i18n'
 import { enlarged, MapDialog } from '../map/MapCard'
@@ -29,13 +31,15 @@ const ChatPanel = () => (
 export function Overlay() {
   const open = useCell(panel)
   const diff = useCell(openedDiff)
-  const sessionId = (useCell(enlarged) ?? diff ?? open)?.sessionId
+  const question = useCell(asked)
+  const sessionId = (useCell(enlarged) ?? diff ?? question ?? open)?.sessionId
   if (!sessionId) return null
   return (
     <Frame sessionId={sessionId}>
       {open && (open.shows === 'roster' ? <RosterPanel /> : <ChatPanel />)}
       <MapDialog />
       <DiffDialog />
+      <ControlDialog />
     </Frame>
   )
 }

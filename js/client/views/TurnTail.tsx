@@ -6,7 +6,7 @@ import type { TurnTailProps } from '../host'
 /** The rounds that a turn started, under its answer. */
 export function TurnTail({ turn }: TurnTailProps) {
   const rounds = useCell(useSession().transcript.rounds) ?? []
-  if (useMode() !== 'council') return null
+  if ((useMode() ?? 'solo') === 'solo') return null
   return rounds.map(
     (round) => round.run.turn === turn.turn && <Digest key={round.run.runId} round={round} place="tail" />,
   )

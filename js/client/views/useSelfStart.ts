@@ -3,13 +3,13 @@ import { ROLES } from '../chain/table'
 import { useSession } from '../data/session'
 import type { SessionProps } from '../host'
 
-/** `/council` switches a session on by itself. A solo session has no stream to say so, and looks after each command. */
+/** `/council` or `/team` switches a session on by itself. A solo session has no stream to say so, and looks after each command. */
 export function useSelfStart({ useInput, useSessions }: SessionProps): void {
   const session = useSession()
   const submitting = useInput((input) => input.phase === 'submitting')
   const before = useRef(submitting)
   useEffect(() => {
-    if (before.current && !submitting && session.mode !== 'council') void session.refresh()
+    if (before.current && !submitting && (session.mode ?? 'solo') === 'solo') void session.refresh()
     before.current = submitting
   }, [submitting, session])
 

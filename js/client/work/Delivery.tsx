@@ -4,7 +4,7 @@ import type { ChatRecord } from '../../wire/ChatRecord'
 import type { Delivery } from '../../wire/Delivery'
 import type { TaskView } from '../../wire/TaskView'
 import { useSession } from '../data/session'
-import { isAccepted, type Status } from '../data/status'
+import { isAccepted, isGoing, type Status } from '../data/status'
 import type { Round } from '../data/transcript'
 import { t } from '../i18n'
 import { Badge } from '../ui/Badge'
@@ -21,7 +21,7 @@ const LOOKS: Record<Delivery, Omit<Status, 'label'>> = {
   undone: { tone: 'idle', icon: 'undo' },
 }
 
-const hasEnded = ({ run }: Round) => run.status !== 'running'
+const hasEnded = ({ run }: Round) => !isGoing(run)
 const isDelivered = ({ delivery }: TaskView) => delivery === 'landed' || delivery === 'applied'
 const isSetAside = ({ delivery }: TaskView) => delivery === 'kept' || delivery === 'undone'
 

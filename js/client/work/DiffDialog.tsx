@@ -25,7 +25,7 @@ export function DiffDialog() {
   const opened = useCell(openedDiff)
   const round = useRound(opened?.record.runId)
   const changes = opened?.record.evidence.changes
-  const task = round?.tasks.find(({ id }) => id === opened?.record.task)
+  const task = round?.ledger.byId.get(opened?.record.task ?? -1)
   if (!opened || !changes || !round || !task) return null
   const { record } = opened
   const files = [...changes.files, ...changes.ignored, ...changes.withheld]

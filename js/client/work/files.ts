@@ -26,7 +26,7 @@ export function hasVersion({ evidence: { changes } }: ChatRecord): boolean {
 }
 
 export const recordsOf = (round: Round, task: TaskView): ChatRecord[] =>
-  round.records.map((record) => record.get()).filter((record) => record.task === task.id)
+  round.ledger.attemptsAt.get(task.id)?.map((record) => record.get()) ?? []
 
 /** Whether no later attempt at the task was measured. A task's ending and delivery speak of its last. */
 export const isLatest = (round: Round, task: TaskView, { attempt }: ChatRecord): boolean =>
