@@ -21,7 +21,7 @@ import {
   verdict,
   wholeRound,
 } from './support/chain.mjs'
-import { call, hang, openPage, shell, startHost, startModel, until } from './support/index.mjs'
+import { call, fail, hang, openPage, shell, startHost, startModel, until } from './support/index.mjs'
 import { repository } from './support/repository.mjs'
 
 let host
@@ -290,6 +290,22 @@ test('agents are reused as the policy says, write one at a time, and are release
   await until(() => played.of('review')[0].request.closed)
   await settled(plan.id)
   assert.deepEqual(played.of('plan'), [])
+})
+
+test('a dispatcher hears of a failure, and Stop ends the whole chain without waking it', async () => {
+  const played = stage({
+    work: [[dispatch('code', 'Fail')], [dispatch('code', 'Hang')]],
+    code: [[fail(401, 'no such key')], [hang()]],
+  })
+  const plan = await session(host, repository(FILES).dir, 'plan')
+  await plan(dispatch('work', 'Go'))
+  await until(() => played.of('code').length === 2)
+  assert.match(played.of('work')[1].prompt, /did not finish t2: .*no such key/s)
+  const { runs } = await host.get(`/chat?sessionId=${plan.id}`)
+  await host.post('/runs/cancel', { callId: runs[0].runId })
+  await until(() => played.of('code')[1].request.closed)
+  await settled(plan.id)
+  assert.deepEqual([played.of('work').length, played.of('plan')], [2, []])
 })
 
 test('with the protocol off, the presets still dispatch, steer and interrupt', async () => {

@@ -82,3 +82,23 @@ impl Tables<'_> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::chain::Moment;
+    use crate::store::Database;
+
+    #[test]
+    fn two_processes_cannot_both_open_a_round() {
+        let (home, project) = (tempfile::tempdir().unwrap(), Path::new("/p"));
+        let [mut one, mut other] = [(); 2].map(|()| Database::open(&home.path().join("council.db")).unwrap());
+        let round = |id: &str| ChainRound { id: id.into(), ..ChainRound::default() };
+        one.write(|tables| tables.add_chain_round(project, &round("a"), true)).unwrap();
+        assert!(other.write(|tables| tables.add_chain_round(project, &round("b"), true)).is_err());
+        let closed = ChainRound { closed_at: Some(Moment::of(1)), ..round("a") };
+        one.write(|tables| tables.put_chain_round(project, &closed)).unwrap();
+        other.write(|tables| tables.add_chain_round(project, &round("b"), true)).unwrap();
+        assert_eq!(one.read(|tables| tables.chain_round(project, None)).unwrap().unwrap().unwrap().id, "b");
+    }
+}

@@ -22,6 +22,7 @@ export function RoundPanel() {
   const fold = useFold(`evidence:${view?.round.id}`)
   if (!view) return null
   const { id, goal, baseline, evidence, gates, closeout } = view.round
+  const latest = closeout?.fingerprint ?? evidence.findLast((proof) => proof.fingerprint)?.fingerprint ?? null
   return (
     <section className="cc-chain" aria-label={t('chain.round')} data-chain-round={id}>
       <div className="cc-line">
@@ -64,7 +65,7 @@ export function RoundPanel() {
               <Entry
                 key={proof.id}
                 status={proofStatus(proof)}
-                by={dotted(proof.layer, proof.authorRole)}
+                by={dotted(proof.fingerprint !== latest && t('chain.older'), proof.layer, proof.authorRole)}
                 text={proofText(proof)}
               />
             ))}

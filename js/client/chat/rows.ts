@@ -21,8 +21,10 @@ export function rowsOf(round: Round, records: LiveRecord[], earlier: Row[] = [])
   const { run } = round
   const part = (type: 'request' | 'notes' | 'map' | 'outcome', present: boolean): Row[] =>
     present ? [{ type, round, key: `${run.runId}:${type}` }] : []
+  // The role chain's answer to a dispatch repeats the bubble above it.
+  const told = run.way === 'chain' ? records.filter((it) => typeof it.get().envelope?.from !== 'object') : records
   const said = (planning: boolean): Row[] =>
-    records.filter((record) => (record.get().step.type === 'plan') === planning).map((it) => recordRow(round, it))
+    told.filter((record) => (record.get().step.type === 'plan') === planning).map((it) => recordRow(round, it))
   // One task makes no graph, unless a commander planned it so.
   const drawn = round.tasks.length > (run.way === 'council' ? 0 : 1)
   return [

@@ -175,7 +175,8 @@ export const isBusy = ({ run, ledger }: Round): boolean =>
 
 export const isArchived = ({ team, status }: RunView): boolean => team !== null && status === 'done'
 
-export const titleOf = ({ team, number }: RunView): string => team?.name ?? t('round.number', { n: number })
+export const titleOf = ({ team, way, number }: RunView): string =>
+  team?.name ?? t(way === 'chain' ? 'chain.run' : 'round.number', { n: number })
 
 export function runStatus(round: Round): Status {
   const { run } = round

@@ -42,7 +42,7 @@ export function Deliveries({ round }: { round: Round }) {
   return (
     <div className="cc-deliveries">
       {tasks.length > 0 && <Some id={`tasks:${round.run.runId}`} items={tasks} first={FIRST_TASKS} draw={row} />}
-      {checked.size === 0 && <p className="cc-muted">{t('work.noChecks')}</p>}
+      {checked.size === 0 && round.run.way !== 'chain' && <p className="cc-muted">{t('work.noChecks')}</p>}
     </div>
   )
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use tokio::sync::{OwnedMutexGuard, mpsc, oneshot};
+use tokio_util::sync::CancellationToken;
 
 use super::Caller;
 use super::watch::Ran;
@@ -26,6 +27,7 @@ pub(in crate::engine) struct Witness {
     member: SessionId,
     events: mpsc::UnboundedSender<Event>,
     calls: Arc<AtomicU64>,
+    stop: CancellationToken,
     _pen: Option<OwnedMutexGuard<()>>,
 }
 
@@ -49,7 +51,8 @@ impl Context<'_> {
         let ((events, mut queue), calls) = (mpsc::unbounded_channel(), Arc::new(AtomicU64::new(0)));
         let member = caller.actor.session.clone();
         core.chain.witnesses.lock().insert(member.clone(), events.clone());
-        let witness = Witness { core: core.clone(), member, events, calls: calls.clone(), _pen: pen };
+        let witness =
+            Witness { core: core.clone(), member, events, calls: calls.clone(), stop: self.stop.clone(), _pen: pen };
         core.in_background(|core| async move {
             let mut known = None;
             while let Some(event) = queue.recv().await {
@@ -104,7 +107,8 @@ impl Witness {
     pub fn see(&self, activity: &Activity) {
         let event = match activity {
             Activity::Usage(usage) => Event::Spent(*usage),
-            Activity::Ran { command, exit_code, output } => {
+            // A test that someone stopped has not failed.
+            Activity::Ran { command, exit_code, output } if !self.stop.is_cancelled() => {
                 let ran = Ran { exit_code: *exit_code, output: output.clone(), cwd: None };
                 Event::Ran(command.clone(), ran, self.calls.load(Ordering::SeqCst))
             }

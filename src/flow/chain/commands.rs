@@ -36,7 +36,9 @@ fn simple_commands(line: &str) -> Vec<Vec<&str>> {
 
 fn is_test(words: &[&str]) -> bool {
     let named = |word: &&str| word.split(|char: char| !char.is_alphanumeric()).any(|part| among(TEST_WORDS, part));
-    !among(LOOKERS, words[0]) && words.iter().take(4).any(named)
+    let prepares =
+        words.starts_with(&["cargo", "check"]) || words.iter().take(4).any(|word| among("install add", word));
+    !prepares && !among(LOOKERS, words[0]) && words.iter().take(4).any(named)
 }
 
 pub fn runs_tests(line: &str) -> bool {
@@ -67,7 +69,15 @@ mod tests {
     #[test]
     fn looking_at_a_test_is_no_test() {
         let tests = ["cargo test -p a", "python -m pytest", "node --test", "sh ./run_tests.sh", "node a.test.mjs"];
-        let others = ["grep -r test .", "test -f a", "cat tests/a.rs", "git diff --check", "npm install latest", ""];
-        assert_eq!((tests.map(runs_tests), others.map(runs_tests)), ([true; 5], [false; 6]));
+        let others = [
+            "grep -r test .",
+            "test -f a",
+            "cat tests/a.rs",
+            "git diff --check",
+            "pip install pytest",
+            "cargo check",
+            "",
+        ];
+        assert_eq!((tests.map(runs_tests), others.map(runs_tests)), ([true; 5], [false; 7]));
     }
 }
