@@ -75,6 +75,7 @@ test('in the page, a round goes from plan to a closed audit file, with a gate an
   const repo = repository(FILES)
   const id = await host.newSession(repo.dir)
   await visit(id)
+  await page.locator('.cc-toggle').waitFor()
   await page.getByRole('button', { name: 'Standard mode' }).click()
   const menu = page.getByRole('menu')
   await menu.getByText('plan', { exact: true }).waitFor()

@@ -4,21 +4,19 @@ import { useEffect, useState } from 'react'
 import type { TableReply } from '../../wire/TableReply'
 import { post } from '../data/api'
 import { useCell } from '../data/cell'
-import { Resource, useAction, useResource } from '../data/requests'
+import { useAction, useResource } from '../data/requests'
 import { lang, say, t } from '../i18n'
 import { Boundary } from '../ui/Boundary'
 import { Button } from '../ui/Button'
 import { SwitchField } from '../ui/fields'
 import { Notice } from '../ui/Notice'
 import { Pick, RouteRow } from './RouteRow'
-import { type ChainState, type Draft, ROLES, readTable, saveTable } from './table'
-
-const chain = new Resource<ChainState>('/chain')
+import { chainState, type Draft, ROLES, readTable, saveTable } from './table'
 
 export function RoleSettings() {
   const language = useCell(lang)
-  const { value, error } = useResource(chain)
-  const setProtocol = (chainProtocol: boolean) => post('/config', { chainProtocol }).then(() => chain.load())
+  const { value, error } = useResource(chainState)
+  const setProtocol = (chainProtocol: boolean) => post('/config', { chainProtocol }).then(() => chainState.load())
   return (
     <section key={language} className="cc cc-roles" lang={language} aria-label={t('chain.settings')}>
       <Boundary>

@@ -2,9 +2,9 @@
 // component is drawn again with fewer options. If that cannot be done, the whole list shows.
 
 import { type ComponentType, useMemo } from 'react'
-import { get } from '../data/api'
+import { useResource } from '../data/requests'
 import type { ClientContext, SlotEntry } from '../host'
-import type { ChainState } from './table'
+import { chainState } from './table'
 
 const SLOT = 'conversation.hero.agentPreset'
 const DISPATCHED = ['work', 'code', 'review']
@@ -15,20 +15,22 @@ type Props = { useAgentPresetSeat<T>(select: (seat: Seat) => T): T }
 function filtered(Menu: ComponentType<Props>): ComponentType<Props> {
   return function FilteredMenu(props) {
     const seat = props.useAgentPresetSeat((whole) => whole)
+    const off = Boolean(useResource(chainState).value?.off)
     const shown = useMemo(() => {
-      const isShown = ({ id }: { id: string }) => id === seat.current || !DISPATCHED.includes(id)
+      // With the chain off, presets of these names are another plugin's.
+      const isShown = ({ id }: { id: string }) => off || id === seat.current || !DISPATCHED.includes(id)
       return Array.isArray(seat.options) ? { ...seat, options: seat.options.filter(isShown) } : seat
-    }, [seat])
+    }, [seat, off])
     return <Menu {...props} useAgentPresetSeat={(select) => select(shown)} />
   }
 }
 
 export function filterMenu({ slots }: ClientContext): () => void {
-  let ours = false
+  let wanted = true
   let attached: { to: SlotEntry; detach(): void } | undefined
   const attach = () => {
     try {
-      const entry = ours ? slots.entries(SLOT).find(({ options }) => !options?.priority) : undefined
+      const entry = wanted ? slots.entries(SLOT).find(({ options }) => !options?.priority) : undefined
       if (entry === attached?.to) return
       const before = attached
       // Set first: registering calls this again.
@@ -42,19 +44,11 @@ export function filterMenu({ slots }: ClientContext): () => void {
       console.error('dsh-council: the preset menu is not filtered', error)
     }
   }
-  let wanted = true
-  // With the chain off, presets of these names are another plugin's.
-  get<ChainState>('/chain').then(
-    ({ off }) => {
-      ours = wanted && !off
-      attach()
-    },
-    () => {},
-  )
+  attach()
   const unsubscribe = slots.subscribe(SLOT, attach)
   return () => {
     unsubscribe()
-    wanted = ours = false
+    wanted = false
     attach()
   }
 }

@@ -3,12 +3,13 @@ import type { RoleRoute } from '../../wire/RoleRoute'
 import type { TableReply } from '../../wire/TableReply'
 import type { Text } from '../../wire/Text'
 import { send } from '../data/api'
+import { Resource } from '../data/requests'
 
 const TABLE = '/role-chain/api/table'
 
 export const ROLES: ChainRole[] = ['plan', 'work', 'code', 'review']
 
-export type ChainState = { off: Text | null; protocol: boolean }
+export const chainState = new Resource<{ off: Text | null; protocol: boolean }>('/chain')
 
 /** What the user has changed and not saved. A role's empty route clears it. */
 export type Draft = { enabled?: boolean; roles: Partial<Record<ChainRole, RoleRoute>> }
