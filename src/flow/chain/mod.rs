@@ -22,25 +22,25 @@ mod tests;
 
 use serde_json::{Value, json};
 
-use crate::model::{Code, Error, Extra, Text};
+use crate::model::{Code, Error, Text};
 
 /// A refused call, with the lists that say what to mend.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Refusal {
     pub error: Error,
-    pub details: Extra,
+    pub details: Vec<(&'static str, Value)>,
 }
 
 impl From<Error> for Refusal {
     fn from(error: Error) -> Self {
         let code = if error.code == Code::StateDamaged { Code::StateCorrupt } else { error.code };
-        Self { error: Error { code, ..error }, details: Extra::new() }
+        Self { error: Error { code, ..error }, details: Vec::new() }
     }
 }
 
 impl Refusal {
-    pub fn with(mut self, name: &str, value: Value) -> Self {
-        self.details.insert(name.into(), value);
+    pub fn with(mut self, name: &'static str, value: Value) -> Self {
+        self.details.push((name, value));
         self
     }
 
@@ -48,7 +48,7 @@ impl Refusal {
     pub fn to_json(&self) -> Value {
         let mut value = json!({"ok": false, "code": self.error.code, "message": both(&self.error.text)});
         for (name, detail) in &self.details {
-            value[name] = detail.clone();
+            value[*name] = detail.clone();
         }
         value
     }
