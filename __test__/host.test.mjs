@@ -262,7 +262,10 @@ test('headless has the tools in its first request, runs members, and uses a key 
   assert.ok(ours(requests[0]).includes('council_delegate'))
   assert.equal(readFileSync(join(cwd, 'a.txt'), 'utf8'), 'a\n')
   assert.equal(requests.find(({ via }) => via === 'image').key, 'sk-typed-in-the-page')
-  assert.ok(requests.some(({ via }) => via === 'codex'), 'E6: the project’s .env does not choose the program')
+  assert.ok(
+    requests.some(({ via }) => via === 'codex'),
+    'E6: the project’s .env does not choose the program',
+  )
 })
 
 test('without its addon the plugin says so once, and the host works', async () => {

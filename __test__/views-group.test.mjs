@@ -145,6 +145,33 @@ test('choosing to work in place is stored, and says what it gives up', async (t)
   assert.equal((await stored(session)).config.isolation, 'shared')
 })
 
+test('fallbacks are added in order and removed, and the default mode and autoResume are stored', async (t) => {
+  const session = await views.open()
+  t.after(() => views.host.post('/config', { defaultMode: '', autoResume: '' }))
+  await tab('Council')
+  await button('More', card('Coder')).click()
+  for (const label of ['Reviewer', 'Commander']) {
+    await field('Fallbacks', card('Coder')).selectOption({ label })
+    await button(`Remove the fallback ${label}`).waitFor()
+  }
+  const fallbacks = async () => {
+    const { members } = await stored(session)
+    const ids = members.find(({ name }) => name === 'Coder').fallbacks
+    return ids.map((id) => members.find((member) => member.id === id).name).join()
+  }
+  assert.equal(await fallbacks(), 'Reviewer,Commander')
+  await button('Remove the fallback Reviewer').click()
+  await until(async () => (await fallbacks()) === 'Commander')
+
+  await tab('Settings')
+  await field('Mode of new sessions').selectOption('team')
+  await views.page.getByRole('switch', { name: 'Resume by itself after a restart' }).click()
+  await until(async () => {
+    const { config } = await stored(session)
+    return config.defaultMode === 'team' && config.autoResume
+  })
+})
+
 test('deleting a group lists its members first, and cancelling keeps them', async () => {
   const session = await views.open()
   await tab('Council')

@@ -2,17 +2,23 @@
 //
 //   node scripts/screenshots.mjs         the README's pictures, into docs/images
 //   node scripts/screenshots.mjs DIR     also every other view, in both themes and at phone width, into DIR
+//
+// With --team it plays only the team.
 
 import { join } from 'node:path'
+import { parseArgs } from 'node:util'
 import { CHINESE, DEMO_ROLES, demoScript, ENGLISH, STARTING_FILES, setUpDemo } from '../__test__/model/demo.mjs'
+import { teamDemo } from '../__test__/model/team-demo.mjs'
 import { part, stepOf } from '../__test__/support/council.mjs'
 import { openPage, scratch, startHost, startModel, writeFiles } from '../__test__/support/index.mjs'
 import { initRepository } from '../__test__/support/scratch.mjs'
+import { newCaptain } from '../__test__/support/team.mjs'
 import en from '../locale/en.json' with { type: 'json' }
 import zh from '../locale/zh.json' with { type: 'json' }
 import { root } from './lib/project.mjs'
 
-const [gallery] = process.argv.slice(2)
+const { values, positionals } = parseArgs({ options: { team: { type: 'boolean' } }, allowPositionals: true })
+const [gallery] = positionals
 const DESKTOP = { width: 1200, height: 960 }
 const PHONE = { width: 390, height: 844 }
 
@@ -33,11 +39,15 @@ const LANGUAGES = {
   },
 }
 
-async function openDemo(host, lang) {
+function demoProject() {
   const directory = join(scratch('demo'), 'weather')
   writeFiles(directory, STARTING_FILES)
   initRepository(directory)
-  const session = await host.newSession(directory)
+  return directory
+}
+
+async function openDemo(host, lang) {
+  const session = await host.newSession(demoProject())
   const headers = { 'accept-language': lang }
   await host.api('POST', '/sessions/mode', { sessionId: session, mode: 'council' }, { headers })
   for (const [index, role] of Object.values(DEMO_ROLES).entries()) role.name = LANGUAGES[lang].names[index]
@@ -60,8 +70,8 @@ function heldDemo() {
   return demo
 }
 
-async function tour({ page, send }, lang, release) {
-  const { words, request } = LANGUAGES[lang]
+function camera(page, lang) {
+  const { words } = LANGUAGES[lang]
   const tab = (key) => page.getByRole('tab', { name: words[key], exact: true }).last().click()
   const press = (key) => page.getByRole('button', { name: words[key], exact: true }).last().click()
 
@@ -83,6 +93,12 @@ async function tour({ page, send }, lang, release) {
   }
 
   page.setDefaultTimeout(120_000)
+  return { tab, press, shoot, publish, review }
+}
+
+async function tour({ page, send }, lang, release) {
+  const { words, request } = LANGUAGES[lang]
+  const { tab, press, shoot, publish, review } = camera(page, lang)
   await review('blank')
   await press('roster.title')
   await review('panel')
@@ -140,6 +156,30 @@ async function tour({ page, send }, lang, release) {
   await review('cards')
 }
 
+async function teamTour({ page }, lang, captain, demo) {
+  const { tab, press, publish, review } = camera(page, lang)
+  await tab('tab.team')
+  await review('team-welcome')
+  await captain.call(...demo.calls)
+  await page.locator('.cc-node[data-stage=parked]').waitFor()
+  await page.locator('.cc-node[data-tone=bad]').waitFor()
+  await captain.call(demo.mail)
+  await publish('team')
+  await page.locator('.cc-node[data-tone=bad]').click()
+  await review('team')
+  await press('control.reassign')
+  await review('team-reassign')
+  await press('action.cancel')
+  await tab('team.messages')
+  await press('tell.pick')
+  await review('team-messages')
+  await press('team.stop')
+  await tab('tab.chat')
+  await review('team-interrupted')
+  await press('control.export')
+  await review('export')
+}
+
 // The session's title says that the model is scripted, so that each line need not.
 for (const lines of [CHINESE, ENGLISH]) lines.label = ''
 
@@ -149,8 +189,17 @@ for (const lang of Object.keys(LANGUAGES)) {
   const host = await startHost({ model })
   let view
   try {
-    view = await openDemo(host, lang)
-    await tour(view, lang, demo.release)
+    if (!values.team) {
+      view = await openDemo(host, lang)
+      await tour(view, lang, demo.release)
+      await view.close()
+    }
+    const team = teamDemo(lang)
+    model.script = team.script
+    const captain = await newCaptain(host, demoProject())
+    await host.prompt(captain.session, LANGUAGES[lang].request)
+    view = await openPage(host, { session: captain.session, locale: LANGUAGES[lang].locale, viewport: DESKTOP })
+    await teamTour(view, lang, captain, team)
   } finally {
     await Promise.all([view?.close(), host.stop(), model.close()])
   }

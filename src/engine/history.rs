@@ -95,7 +95,7 @@ impl Core {
                 // An id from the future belongs to another database.
                 let (reset, heads) = match seen.filter(|seen| *seen <= rev) {
                     Some(seen) => (false, tables.heads_since(&id, seen)?),
-                    None => (true, tables.heads_before(&id, None, PAGE)?),
+                    None => (true, newest(tables, &id)?),
                 };
                 Ok((rev, Batch { reset, state_changed: !reset, ..batch_of(tables, heads)? }))
             })
@@ -128,6 +128,14 @@ impl Core {
         });
         Ok(json!({"progress": entries.collect::<Map<_, _>>()}))
     }
+}
+
+/// The newest page of runs, and the session's team, which may outlast many pages.
+fn newest(tables: &Tables, session: &SessionId) -> Sql<Vec<RunHead>> {
+    let mut heads = tables.heads_before(session, None, PAGE)?;
+    let team = tables.team_of(session, "".as_ref())?;
+    heads.extend(team.filter(|team| heads.iter().all(|head| head.view.run_id != team.view.run_id)));
+    Ok(heads)
 }
 
 fn batch_of(tables: &Tables, mut heads: Vec<RunHead>) -> Sql<Batch> {

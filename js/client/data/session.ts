@@ -11,7 +11,7 @@ import { Cell, usePart } from './cell'
 import { setServerTime } from './clock'
 import { isBusy } from './status'
 import { Stream } from './stream'
-import { type Round, Transcript } from './transcript'
+import { knownFrom, type Round, Transcript } from './transcript'
 
 /** What all the views of one host session share: its state, its runs and the one stream that feeds them. */
 export class Session {
@@ -94,7 +94,7 @@ export class Session {
 
   /** Loads the page before the oldest run that is known, or else the newest page. */
   loadHistory(): Promise<void> {
-    const before = this.transcript.rounds.get()?.[0]?.run.number
+    const before = knownFrom(this.transcript.rounds.get() ?? [])
     this.#history ??= get<Batch>('/chat', { sessionId: this.id, before })
       .then((page) => this.transcript.addHistory(page))
       .finally(() => {

@@ -67,4 +67,10 @@ function extend(record: ChatRecord, { text, tools, activeAt, usage }: Delta): Ch
   return { ...record, text: record.text + text, tools: merged, activeAt, usage }
 }
 
-export const hasOlder = (rounds: Round[]): boolean => (rounds[0]?.run.number ?? 1) > 1
+/** The number from which on the page has every run. A team that is still open is sent however old it is. */
+export function knownFrom([first, second]: Round[]): number | undefined {
+  const apart = first?.run.team && second && second.run.number > first.run.number + 1
+  return (apart ? second : first)?.run.number
+}
+
+export const hasOlder = (rounds: Round[]): boolean => (knownFrom(rounds) ?? 1) > 1
