@@ -101,6 +101,9 @@ test('in the page, a round goes from plan to a closed audit file, with a gate an
   page.off('request', note)
   // Only the run's end and the delivery of its answer announce new usage figures.
   assert.ok(polls.length <= 2, polls.join('\n'))
+  await page.getByRole('tab', { name: 'Subagents' }).click()
+  assert.match(await page.locator('[data-council-call=done]').innerText(), /Completed.*work.*code.*tokens/s)
+  await page.getByRole('tab', { name: 'Group chat' }).click()
 
   const [{ auditPath }] = await until(() => round.of('plan')[1].results.length && round.of('plan')[1].results)
   const audit = JSON.parse(readFileSync(auditPath, 'utf8'))

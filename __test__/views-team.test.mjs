@@ -137,7 +137,7 @@ test('a team and a council run that were killed each go on at a click', async ()
   let killed = false
   const work = () => (killed ? 'Finished.' : [say('Halfway'), hang()])
   const captain = await openTeam(work, ['team_member_add', { name: 'ann' }], task('slow'))
-  const [team, council] = [model.script, steps({ work, continue: work })]
+  const [team, council] = [model.script, steps({ work, continue: work, parent: 'Noted.' })]
   model.script = (request) => (memberOf(request) ? team : council)(request)
   const id = (await views.state(session)).session.groupId
   await host.post('/confirm', { id, sessionId: session, assignments: [{ member: 'Coder', task: 'wait' }] })
@@ -172,7 +172,12 @@ test('@member steers a running Codex, a rejection is overruled, and the run is e
   await host.post('/members', { name: 'Cody', kind: 'codex', model: 'gpt-5.5', groupId: id })
   await host.post('/groups/policy', { id, requireCommander: false, maxRework: 0 })
   const wait = shell(`until test -f ${repo.dir}/.git/go; do sleep 0.1; done; echo hi > a.txt`)
-  model.script = steps({ work: wait, message: (it) => `Heard: ${part(it, 'message')}`, first: reject('Too short') })
+  model.script = steps({
+    work: wait,
+    message: (it) => `Heard: ${part(it, 'message')}`,
+    first: reject('Too short'),
+    parent: 'Noted.',
+  })
   await host.post('/confirm', { id, sessionId: session, assignments: [{ member: 'Cody', task: 'write' }] })
   await tab('Group chat')
   await records('[data-state=running] .cc-tools').waitFor({ timeout: 60_000 })
@@ -220,7 +225,8 @@ test('a team of 5,000 tasks is drawn a page at a time, and any task or message c
   await captain.told(/Nothing is running/)
   await until(async () => (await captain.chat()).records.at(-1).envelope.state.type === 'delivered')
   await stands('t1', 'Completed')
-  const crowd = crowdOf(await captain.chat(), 5000)
+  const real = await captain.chat()
+  const crowd = crowdOf(real, 5000)
   await feed(page, [crowd.whole, ...crowd.events(3)])
   assert.equal(await page.locator('.cc-node').count(), 100)
   await button('Last page').click()
@@ -236,6 +242,14 @@ test('a team of 5,000 tasks is drawn a page at a time, and any task or message c
   await page.locator('[data-council-chat]').press('Home')
   await button('Show earlier messages (9750 more)').click()
   await records('').getByText('Result 9749').waitFor()
+
+  const notice = real.records.at(-1)
+  const envelope = { ...notice.envelope, state: { type: 'waiting' } }
+  const mail = [...'abcdefg'].map((text, n) => ({ ...notice, attempt: 20_000 + n, text, envelope }))
+  await feed(page, [{ ...crowd.whole, reset: false, tasks: [], records: mail }])
+  await tab('Board')
+  const inbox = page.getByRole('region', { name: '7 messages the captain has not read' })
+  assert.deepEqual(await inbox.locator('.cc-fold').allInnerTexts(), [...'cdefg'])
 })
 
 test('a team still shows under more than a page of later runs', async () => {

@@ -7,13 +7,13 @@ import { call, hang, say } from './index.mjs'
 const LINES = {
   zh: {
     team: ['天气页面', '做一个本周天气的网页：要有预报接口和图标，手机上也要好看。'],
-    members: ['小周:后端', '小林:前端', '小陈:文档'],
+    members: ['接口:后端', '页面:前端', '文档:撰稿'],
     tasks: ['定好预报数据的格式', '写预报接口', '接入空气质量数据', '写页面和样式', '写使用说明', '联调并补上测试'],
     done: '格式定在 `forecast.json`：每天一条，含最高、最低气温和天气代码。',
     working: '接口的骨架已经写好，正在处理时区。',
     question: '温度只显示摄氏度，还是也要华氏度？',
     failure: '空气质量接口需要密钥，项目里没有。',
-    mail: '做完后把字段说明发给小陈。',
+    mail: '做完后把字段说明发给「文档」。',
   },
   en: {
     team: ['Weather page', 'A page for this week’s weather, with a forecast API and icons. It has to work on a phone.'],

@@ -3,7 +3,7 @@ import type { TaskView } from '../../wire/TaskView'
 import { useCell } from '../data/cell'
 import { isLive, isMember, nameOf, stepName, verdictStatus } from '../data/status'
 import type { LiveRecord } from '../data/transcript'
-import { count, dotted, moment, spend } from '../format'
+import { count, dotted, firstLine, moment, spend } from '../format'
 import { t } from '../i18n'
 import { Avatar } from '../ui/Avatar'
 import { Badge } from '../ui/Badge'
@@ -17,8 +17,15 @@ import { RecordBadge } from './RecordBadge'
 import { Remarks, recordAttributes } from './Remarks'
 import { Tools } from './Tools'
 
+interface BubbleProps {
+  record: LiveRecord
+  task: TaskView | undefined
+  /** In a team, everyone speaks of a task by its key. */
+  keyed: boolean
+}
+
 /** One attempt: who, on what, what they said and did, and how it stands. */
-export const Bubble = memo(function Bubble({ record: cell, task }: { record: LiveRecord; task: TaskView | undefined }) {
+export const Bubble = memo(function Bubble({ record: cell, task, keyed }: BubbleProps) {
   const record = useCell(cell)
   const { author, step, state, verdict, usage } = record
   const id = `${record.runId}:${record.attempt}`
@@ -40,7 +47,7 @@ export const Bubble = memo(function Bubble({ record: cell, task }: { record: Liv
         <div className="cc-subject" title={task?.task}>
           <b>{dotted(stepName(step), record.again && t('step.again'))}</b>
           {task && step.type === 'review' && <span className="cc-mention cc-clip">@{task.member.name}</span>}
-          {task && <span className="cc-clip">{task.task}</span>}
+          {task && <span className="cc-clip">{keyed ? dotted(task.key, firstLine(task.task)) : task.task}</span>}
         </div>
         <Tools id={id} tools={record.tools} live={live} />
         {spoke && changes && <p className="cc-muted cc-claim">{t('changes.claim')}</p>}

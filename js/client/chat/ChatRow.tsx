@@ -52,15 +52,17 @@ export function ChatRow({ row }: { row: Row }) {
     case 'letter':
       return <Letter record={row.record} />
     case 'record':
-    case 'step': {
-      const Attempt = row.type === 'step' ? PluginStep : Bubble
+    case 'step':
       return (
         <>
-          <Attempt record={row.record} task={row.task} />
+          {row.type === 'step' ? (
+            <PluginStep record={row.record} task={row.task} />
+          ) : (
+            <Bubble record={row.record} task={row.task} keyed={round.run.team !== null} />
+          )}
           <Remedies round={round} record={row.record} />
         </>
       )
-    }
     case 'outcome':
       return <Outcome round={round} />
   }

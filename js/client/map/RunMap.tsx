@@ -31,6 +31,7 @@ export function RunMap({ round, drawing, onDraw, action }: RunMapProps) {
   useEffect(() => {
     const own = `.cc-${drawing} [data-task="${picked}"]`
     const shown = frame.current?.querySelector(`${own}:focus`) ?? frame.current?.querySelector(own)
+    frame.current?.querySelector('.cc-detail')?.scrollIntoView({ block: 'nearest' })
     shown?.scrollIntoView({ block: 'nearest', inline: 'nearest' })
   }, [picked, drawing])
   return (

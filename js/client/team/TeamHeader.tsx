@@ -21,7 +21,7 @@ export function TeamHeader({ round, team, children }: { round: Round; team: Team
         <ResumeButton run={run} />
         {isBusy(round) && (
           <StopButton look="danger" runId={run.runId} title={t('team.stopHint')}>
-            {t('team.stop')}
+            <span className="cc-toggle-label">{t('team.stop')}</span>
           </StopButton>
         )}
         <ExportButton run={run} />

@@ -71,7 +71,12 @@ function Strip({ round, inChat }: { round: Round; inChat: boolean }) {
   const done = run.team?.completed ?? ledger.count((task) => !isOpen(task))
   const waiting = ledger.count(({ stage }) => stage.type === 'queued' || stage.type === 'blocked')
   return (
-    <section className="cc-progress" aria-label={t('progress.title')} data-council-progress>
+    <section
+      className="cc-progress"
+      aria-label={t('progress.title')}
+      data-team={run.team && run.status}
+      data-council-progress
+    >
       <div className="cc-line">
         <Fold {...fold}>
           <span data-tone="active">

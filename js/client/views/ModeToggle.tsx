@@ -6,6 +6,7 @@ import type { SessionProps } from '../host'
 import { t } from '../i18n'
 import { Button } from '../ui/Button'
 import { Dialog } from '../ui/Dialog'
+import { rove } from '../ui/hooks'
 import { Icon } from '../ui/Icon'
 import { Notice } from '../ui/Notice'
 import { panel } from './panel'
@@ -30,6 +31,8 @@ function Toggle() {
       role="switch"
       aria-checked={mode === own}
       aria-label={t(`mode.${own}`)}
+      tabIndex={mode === own ? 0 : -1}
+      onKeyDown={rove}
       title={t(mode === own ? 'mode.hintOn' : `mode.${own}.hint`)}
       onClick={() => choose(mode === own ? 'solo' : own)}
     >
@@ -39,8 +42,15 @@ function Toggle() {
   )
   return (
     <div className="cc-toggle">
-      <fieldset className="cc-modes" aria-label={t('mode.title')} aria-busy={busy}>
-        <button type="button" aria-pressed={mode === 'solo'} title={t('mode.solo.hint')} onClick={() => choose('solo')}>
+      <fieldset className="cc-modes" aria-label={t('mode.title')} aria-busy={busy} data-roving>
+        <button
+          type="button"
+          aria-pressed={mode === 'solo'}
+          tabIndex={mode === 'solo' ? 0 : -1}
+          onKeyDown={rove}
+          title={t('mode.solo.hint')}
+          onClick={() => choose('solo')}
+        >
           <Icon name="person" />
           <span className="cc-toggle-label">{t('mode.solo.short')}</span>
         </button>
