@@ -1,4 +1,6 @@
 import type { ComponentType } from 'react'
+import approval from './approval/approval.css'
+import budget from './budget/budget.css'
 import chain from './chain/chain.css'
 import { filterMenu } from './chain/menu'
 import { RoleSettings } from './chain/RoleSettings'
@@ -62,7 +64,22 @@ function guarded<T>(start: () => T): T | undefined {
 
 function addStyles(): () => void {
   const style = document.createElement('style')
-  style.textContent = [theme, controls, fields, chat, work, diff, map, group, views, control, team, chain].join('\n')
+  style.textContent = [
+    theme,
+    controls,
+    fields,
+    budget,
+    approval,
+    chat,
+    work,
+    diff,
+    map,
+    group,
+    views,
+    control,
+    team,
+    chain,
+  ].join('\n')
   document.head.append(style)
   return () => style.remove()
 }

@@ -2,6 +2,7 @@
 import type { Acceptance } from "./Acceptance";
 import type { GroupId } from "./GroupId";
 import type { Hold } from "./Hold";
+import type { Proposal } from "./Proposal";
 import type { RunId } from "./RunId";
 import type { RunStatus } from "./RunStatus";
 import type { SessionId } from "./SessionId";
@@ -38,4 +39,8 @@ notes: Array<Text>, way: Way,
 /**
  * What it waits for.
  */
-hold: Hold | null, team: TeamView | null, };
+hold: Hold | null, 
+/**
+ * The plan that waits for approval.
+ */
+proposal: Proposal | null, team: TeamView | null, };

@@ -43,6 +43,8 @@ pub enum Command {
     Admit(SeatId, Intake),
     /// While paused, nothing starts.
     Pause(bool),
+    /// While rationed, only checks and landings start, which need no model.
+    Ration(bool),
 }
 
 #[derive(Debug, Default, PartialEq)]
@@ -76,6 +78,7 @@ pub struct Board {
     cap: usize,
     fallout: Fallout,
     paused: bool,
+    rationed: bool,
     nodes: Vec<Node>,
     /// Tasks that need only a place. The longest chain goes first, since it bounds the whole run.
     ready: Queue,
@@ -91,7 +94,20 @@ pub struct Board {
 impl Board {
     pub fn new(cap: usize, fallout: Fallout) -> Self {
         let (nodes, ready, pool, lanes, live, decision) = Default::default();
-        Self { cap, fallout, paused: false, nodes, ready, pool, lanes, live, last_attempt: 0, unfinished: 0, decision }
+        Self {
+            cap,
+            fallout,
+            paused: false,
+            rationed: false,
+            nodes,
+            ready,
+            pool,
+            lanes,
+            live,
+            last_attempt: 0,
+            unfinished: 0,
+            decision,
+        }
     }
 
     /// Takes up stored tasks, none of which is active. Attempts are numbered from after `last_attempt`.
@@ -165,6 +181,7 @@ impl Board {
             }
             Command::Admit(lane, intake) => self.lanes.entry(lane).or_default().intake = intake,
             Command::Pause(paused) => self.paused = paused,
+            Command::Ration(rationed) => self.rationed = rationed,
         }
     }
 

@@ -81,10 +81,21 @@ impl Board {
         self.ready.first().zip(Some(None)).or_else(own).or_else(pooled).map(|((_, id), lane)| (*id, lane))
     }
 
+    /// Whether a task could start, given a place.
+    pub fn has_ready(&self) -> bool {
+        self.next().is_some()
+    }
+
+    fn next_allowed(&self) -> Option<(TaskId, Option<SeatId>)> {
+        let free =
+            |id: &TaskId| matches!(self.task(*id).phase, Phase::Ready(Try { step: Step::Check | Step::Land, .. }));
+        if self.rationed { self.ready.iter().map(|(_, id)| *id).find(free).zip(Some(None)) } else { self.next() }
+    }
+
     pub(super) fn dispatch(&mut self) {
         while !self.paused
             && self.live.len() < self.cap
-            && let Some((id, lane)) = self.next()
+            && let Some((id, lane)) = self.next_allowed()
             && let Phase::Ready(next) = self.task(id).phase
         {
             let attempt = self.next_id();

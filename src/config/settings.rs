@@ -9,7 +9,7 @@ use serde_json::Value;
 use ts_rs::TS;
 
 use super::{Isolation, McpServers};
-use crate::model::{Extra, GroupId, Kind, MemberId, Mode, Result, check_spelling, decode};
+use crate::model::{Cap, Extra, GroupId, Kind, MemberId, Mode, Price, Result, check_spelling, decode};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "lowercase")]
@@ -70,6 +70,10 @@ pub struct Settings {
     pub background_delegations: bool,
     pub fail_on_rejected_acceptance: bool,
     pub low_balance_threshold: f64,
+    /// For each run, where its group sets none.
+    pub run_budget: Cap,
+    /// By model, for agents that report no cost.
+    pub prices: BTreeMap<String, Price>,
     /// Whether the role chain's presets have the `chain_*` tools.
     pub chain_protocol: bool,
 }
@@ -107,6 +111,8 @@ impl Default for Settings {
             background_delegations: false,
             fail_on_rejected_acceptance: false,
             low_balance_threshold: 20.0,
+            run_budget: Cap::default(),
+            prices: BTreeMap::new(),
             chain_protocol: true,
         }
     }

@@ -26,6 +26,8 @@ pub(super) struct Scene {
     /// By a member's own directory. Members without one share the place under `None`.
     pub places: HashMap<Option<PathBuf>, Result<Place, Fault>>,
     pub reuse_agents: bool,
+    /// The budgets that pay for it.
+    pub accounts: Vec<Account>,
 }
 
 pub(super) struct Context<'a> {

@@ -21,6 +21,7 @@ pub(super) struct Handle {
     pub session: SessionId,
     pub tool_call_id: Option<String>,
     pub way: Way,
+    pub accounts: Vec<Account>,
     lasts: bool,
     acts: mpsc::UnboundedSender<Act>,
     /// Ends every attempt and leaves the run interrupted.
@@ -44,7 +45,19 @@ impl Handle {
         let (run, lasts, (set_busy, busy)) = (&course.run.head.view, course.lasts(), watch::channel(true));
         let (id, session, tool_call_id) = (run.run_id.clone(), run.session_id.clone(), run.tool_call_id.clone());
         let owes_notice = Arc::default();
-        let handle = Self { id, session, tool_call_id, way: run.way, lasts, acts, halt, busy, ending, owes_notice };
+        let handle = Self {
+            id,
+            session,
+            tool_call_id,
+            way: run.way,
+            accounts: Account::all_of(run),
+            lasts,
+            acts,
+            halt,
+            busy,
+            ending,
+            owes_notice,
+        };
         (handle, Ends { acts: requests, busy: set_busy, end })
     }
 

@@ -8,6 +8,7 @@ use parking_lot::Mutex;
 
 use super::attempt::{Context, Ended};
 use super::blocking;
+use super::budget::Allowance;
 use super::chain::Witness;
 use super::desk::Desk;
 use super::served::{Caller, Post, Served};
@@ -37,6 +38,16 @@ struct Seen {
 
 impl Context<'_> {
     pub(super) async fn ask_member(&self, desk: &mut Desk, ended: &mut Ended) -> Result<(), Fault> {
+        let allowance = Allowance::take(self).await;
+        let done = match allowance.stop.is_cancelled() {
+            true => Err(Fault::cancelled()),
+            false => self.take_turn(desk, ended, &allowance).await,
+        };
+        ended.report.paused = done.as_ref().is_err_and(|fault| allowance.explains(fault));
+        done
+    }
+
+    async fn take_turn(&self, desk: &mut Desk, ended: &mut Ended, allowance: &Allowance<'_>) -> Result<(), Fault> {
         let (brief, report) = (self.brief, &mut ended.report);
         let standing = self.setting.standing;
         let (mut job, memory) = self.stop.run_until_cancelled(self.prepare()).await.ok_or_else(Fault::cancelled)??;
@@ -58,7 +69,7 @@ impl Context<'_> {
         let own = memory.conversation.filter(|_| standing && memory.fit == fit);
 
         let continued = brief.continued.clone().or(own.zip(Some(brief.prompt.clone())));
-        let (answer, seen) = self.converse(&job, continued, witness.as_ref()).await;
+        let (answer, seen) = self.converse(&job, allowance, continued, witness.as_ref()).await;
         if let Some(witness) = &witness {
             witness.finish().await;
         }
@@ -89,6 +100,7 @@ impl Context<'_> {
     async fn converse(
         &self,
         job: &Job,
+        allowance: &Allowance<'_>,
         continued: Option<(ConversationId, String)>,
         witness: Option<&Witness>,
     ) -> (Result<Answer, Fault>, Seen) {
@@ -112,12 +124,14 @@ impl Context<'_> {
                 }
                 _ => {}
             }
+            allowance.hear(&activity);
             self.show(activity);
         };
         if let Some((conversation, prompt)) = continued {
             seen.lock().conversation = Some(conversation.clone());
-            let answer =
-                members.run(&Job { conversation: Some(conversation), prompt, ..job.clone() }, &sink, self.stop).await;
+            let answer = members
+                .run(&Job { conversation: Some(conversation), prompt, ..job.clone() }, &sink, &allowance.stop)
+                .await;
             if !answer.as_ref().is_err_and(|fault| fault.cause == Cause::UnknownConversation) {
                 return (answer, seen.into_inner());
             }
@@ -127,7 +141,7 @@ impl Context<'_> {
                 "The earlier conversation cannot be continued, so the member starts afresh with its digest"
             )));
         }
-        let answer = members.run(job, &sink, self.stop).await;
+        let answer = members.run(job, &sink, &allowance.stop).await;
         (answer, seen.into_inner())
     }
 

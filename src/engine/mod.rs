@@ -4,6 +4,7 @@
 //! as a message, becomes a commit, and only then starts or stops anything or shows in a page.
 
 mod attempt;
+mod budget;
 mod calls;
 mod chain;
 mod control;
@@ -24,6 +25,7 @@ mod served;
 mod services;
 mod sessions;
 mod site;
+mod slots;
 mod stage;
 mod state;
 mod team;
@@ -75,6 +77,8 @@ struct Core {
     archived: Mutex<Vec<SessionId>>,
     tool_calls: Mutex<HashMap<(SessionId, String), CancellationToken>>,
     caches: services::Caches,
+    budgets: budget::Budgets,
+    slots: slots::Slots,
     chain: chain::Chain,
     closing: CancellationToken,
     tasks: TaskTracker,
@@ -106,11 +110,14 @@ impl Engine {
             archived: Default::default(),
             tool_calls: Default::default(),
             caches: Default::default(),
+            budgets: Default::default(),
+            slots: Default::default(),
             chain: Default::default(),
             closing: Default::default(),
             tasks: Default::default(),
         });
         core.in_background(|core| async move { core.feed.pump().await });
+        core.tasks.spawn(core.clone().keep_budgets());
         Self(core)
     }
 
@@ -168,6 +175,7 @@ impl Engine {
         core.closing.cancel();
         core.tasks.close();
         core.tasks.wait().await;
+        core.save_budgets().await;
         core.members.supervisor.close().await;
         core.store.get().inspect(|store| store.lock().release());
     }

@@ -41,6 +41,27 @@ pub(super) struct Served {
     pub names: Vec<String>,
 }
 
+impl Core {
+    /// A member holds no slot while it waits for runs that it has started, which may need that very slot.
+    async fn serve_member(
+        self: &Arc<Self>,
+        caller: &Caller,
+        name: &str,
+        arguments: Value,
+        abort: &CancellationToken,
+    ) -> Result<super::ToolReply> {
+        let post = caller.member.as_ref().filter(|_| crate::flow::team::budget::starts_runs(name));
+        let key = post.map(|post| (post.run.clone(), post.attempt));
+        let away = key.as_ref().map(|key| self.slots.step_out(&caller.session, key));
+        let reply = self.dispatch(caller, name, arguments, abort).await;
+        drop(away);
+        if let Some(key) = &key {
+            abort.run_until_cancelled(self.slots.turn(&caller.session, key)).await;
+        }
+        reply
+    }
+}
+
 impl fmt::Debug for Served {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.caller.fmt(f)
@@ -71,7 +92,7 @@ impl Toolbox for Served {
             }
             // By itself, so that a member whose connection drops cannot leave a change half made.
             let tasks = core.tasks.clone();
-            let reply = tasks.spawn(async move { core.dispatch(&caller, &name, arguments, &abort).await }).await;
+            let reply = tasks.spawn(async move { core.serve_member(&caller, &name, arguments, &abort).await }).await;
             let reply = reply.map_err(|cause| format!("Internal error: {cause}"))?;
             reply.map(|reply| reply.text).map_err(|Error { text, .. }| {
                 if text.zh == text.en { text.en } else { format!("{}\n{}", text.zh, text.en) }

@@ -180,6 +180,7 @@ impl Core {
             dir,
         };
         let (run, reuse_agents) = (head.view.run_id.clone(), charter.settings.reuse_agents);
-        Ok((Scene { run, session, workspace, places, reuse_agents }, charter))
+        let accounts = Account::all_of(&head.view);
+        Ok((Scene { run, session, workspace, places, reuse_agents, accounts }, charter))
     }
 }

@@ -169,6 +169,7 @@ impl Core {
     pub(super) fn announce(&self) {
         self.host.send(Outbound::ModesChanged);
         self.feed.state_changed();
+        self.budgets.changed.send_replace(());
     }
 
     /// Moves keys from `council.json` to the host's credentials. One that does not read back stays where it works.

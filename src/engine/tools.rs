@@ -271,7 +271,7 @@ impl Core {
                 require_commander: asked.require_commander,
                 standard: patch(asked.standard, String::from),
                 commander_prompt: patch(asked.commander_prompt, String::from),
-                auto_prune: None,
+                ..PolicyEdit::default()
             };
             group = self.edit(move |document| document.roster.set_policy(&group.id, edit)).await?;
         }

@@ -96,6 +96,37 @@ impl Crew {
         self.find(|own| *own == seat)
     }
 
+    /// The refusal of a name that [`Self::assign`] does not know.
+    pub fn stranger(&self, name: &str) -> Error {
+        let known = self.seats.iter().map(|seat| seat.member.name.as_str()).collect::<Vec<_>>().join(", ");
+        error!(
+            BadArgs,
+            "「{name}」既不是成员也不是岗位。成员有：{known}",
+            "\"{name}\" is neither a member nor a role. The members are: {known}"
+        )
+    }
+
+    /// As [`Self::assign`], but nobody joins the group for good.
+    pub fn borrow_for_run(&mut self, name: &str) -> Option<SeatId> {
+        let keeps = std::mem::take(&mut self.keeps_everyone);
+        let seat = self.assign(name);
+        self.keeps_everyone = keeps;
+        seat
+    }
+
+    /// A stand-in takes the seat, so that the member's own model and conversation stay as they are.
+    pub fn set_model_for_run(&mut self, seat: SeatId, model: Option<String>) {
+        let member = &mut self.seats[seat.0].member;
+        if member.model == model {
+            return;
+        }
+        if member.ephemeral != Some(true) || self.roster.member(&member.id).is_ok() {
+            (member.id, member.ephemeral) = (MemberId::random(), Some(true));
+            self.created.push(member.clone());
+        }
+        member.model = model;
+    }
+
     pub fn staff(&mut self, item: &Staffing) {
         let name = &item.role;
         let Some(role) = self.role_named(name) else {

@@ -201,6 +201,9 @@ impl Roster {
         group.require_prelim = edit.require_prelim.or(group.require_prelim);
         group.require_commander = edit.require_commander.or(group.require_commander);
         group.auto_prune = edit.auto_prune.or(group.auto_prune);
+        group.approve_plan = edit.approve_plan.or(group.approve_plan);
+        edit.budget.apply(&mut group.budget);
+        edit.run_budget.apply(&mut group.run_budget);
         edit.standard.apply(&mut group.standard);
         edit.commander_prompt.apply(&mut group.commander_prompt);
         Ok(group.clone())

@@ -124,7 +124,11 @@ pub type Definition = (&'static str, &'static str, fn() -> Value);
 
 /// Every tool of every way.
 pub fn definitions() -> impl Iterator<Item = Definition> {
-    TOOLS.into_iter().chain(super::team::tools::TOOLS).chain(super::chain::matrix::definitions())
+    TOOLS
+        .into_iter()
+        .chain(super::team::tools::TOOLS)
+        .chain([super::team::budget::TOOL])
+        .chain(super::chain::matrix::definitions())
 }
 
 pub const TOOLS: [Definition; 7] = [

@@ -45,6 +45,13 @@ pub type Permit = Result<(), &'static str>;
 #[derive(Default)]
 pub struct Screens(parking_lot::Mutex<HashMap<SessionId, Arc<Mutex<()>>>>);
 
+impl Members {
+    /// To be held while any card of ours is up in the session.
+    pub fn screen(&self, session: &SessionId) -> Arc<Mutex<()>> {
+        self.screens.0.lock().entry(session.clone()).or_default().clone()
+    }
+}
+
 /// The cards of one attempt. They are shown one after another.
 pub struct Asker<'a> {
     members: &'a Members,
@@ -80,7 +87,7 @@ impl<'a> Asker<'a> {
         }
         let subject = Text::verbatim(preview(&legible(&wish.subject), 200));
         (self.sink)(Activity::Waiting(text!("等你批准", "Waiting for your permission").because(&subject)));
-        let screen = self.members.screens.0.lock().entry(self.job.session.clone()).or_default().clone();
+        let screen = self.members.screen(&self.job.session);
         let _shown = screen.lock().await;
         let answer = self.members.host.ask::<Option<String>>(card(self.job, wish)).await;
         (self.sink)(Activity::Started);

@@ -130,6 +130,8 @@ pub struct Progress {
     pub stand_ins: Vec<(SeatId, Member)>,
     /// A review that the user has passed in its reviewer's place, until the task is through it.
     pub overruled: Option<Gate>,
+    /// Whether that review was paused at a cap, and is to be continued.
+    pub review_paused: bool,
     /// The worktree that the work was last in.
     pub slot: Option<String>,
 }

@@ -51,6 +51,9 @@ pub struct RunView {
     /// What it waits for.
     #[serde(default)]
     pub hold: Option<Hold>,
+    /// The plan that waits for approval.
+    #[serde(default)]
+    pub proposal: Option<super::Proposal>,
     #[serde(default)]
     pub team: Option<TeamView>,
 }

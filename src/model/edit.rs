@@ -4,7 +4,7 @@ use serde::{Deserialize, Deserializer, de::DeserializeOwned};
 use serde_json::Value;
 use ts_rs::TS;
 
-use super::{CommandLine, Duty, GroupId, Kind, MemberId, RoleId, Variables};
+use super::{Cap, CommandLine, Duty, GroupId, Kind, MemberId, RoleId, Variables};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Patch<T> {
@@ -137,4 +137,10 @@ pub struct PolicyEdit {
     #[ts(as = "Option<String>")]
     pub commander_prompt: Patch<String>,
     pub auto_prune: Option<bool>,
+    /// No tool may fill in this, or the budgets.
+    pub approve_plan: Option<bool>,
+    #[ts(as = "Option<Cap>")]
+    pub budget: Patch<Cap>,
+    #[ts(as = "Option<Cap>")]
+    pub run_budget: Patch<Cap>,
 }

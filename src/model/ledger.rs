@@ -127,6 +127,7 @@ impl RunHead {
             notes: Vec::new(),
             way: Way::Council,
             hold: None,
+            proposal: None,
             team: None,
         };
         Self {

@@ -62,6 +62,9 @@ impl Group {
             standard: None,
             commander_prompt: None,
             auto_prune: None,
+            approve_plan: None,
+            budget: None,
+            run_budget: None,
             extra: Default::default(),
         }
     }

@@ -3,6 +3,7 @@
 #[macro_use]
 mod text;
 
+mod budget;
 mod capabilities;
 mod cast;
 pub mod chain;
@@ -19,11 +20,13 @@ mod launch;
 mod ledger;
 mod lookup;
 mod mail;
+mod proposal;
 mod roster;
 #[macro_use]
 mod run;
 mod team;
 
+pub use budget::*;
 pub use capabilities::*;
 pub use cast::*;
 pub use change::*;
@@ -37,6 +40,7 @@ pub use kit::*;
 pub use launch::*;
 pub use ledger::*;
 pub use mail::*;
+pub use proposal::*;
 pub use roster::*;
 pub use run::*;
 pub use team::*;

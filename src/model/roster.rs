@@ -158,6 +158,15 @@ pub struct Group {
     /// Whether staffed members leave when their run ends. Default true.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub auto_prune: Option<bool>,
+    /// Whether a plan waits for the user before any of it starts. Default false.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub approve_plan: Option<bool>,
+    /// For all its runs together, since the user last reset the count.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub budget: Option<super::Cap>,
+    /// For each of its runs. It outranks the setting of that name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub run_budget: Option<super::Cap>,
     #[serde(flatten)]
     #[ts(skip)]
     pub extra: Extra,

@@ -39,6 +39,16 @@ pub enum Way {
     Chain,
 }
 
+impl Way {
+    /// Whether its runs share their session's team budget and slots.
+    pub fn in_team_mode(self) -> bool {
+        match self {
+            Self::Council | Self::Chain => false,
+            Self::Team => true,
+        }
+    }
+}
+
 /// Why a run waits for the user.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 #[serde(tag = "type", rename_all = "lowercase")]
@@ -46,6 +56,8 @@ pub enum Way {
 pub enum Hold {
     /// The plan has yet to be approved.
     Plan,
+    /// A member would go on, and this budget is used up.
+    Budget { meter: super::Meter },
 }
 
 /// The two reviews, in their order.

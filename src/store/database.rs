@@ -34,6 +34,7 @@ const MIGRATIONS: [&str; 2] = [
     CREATE TABLE sessions (session TEXT PRIMARY KEY, mode TEXT NOT NULL);
     CREATE TABLE approvals (dir TEXT NOT NULL, content TEXT NOT NULL, approved INTEGER NOT NULL, PRIMARY KEY (dir, content));
 ","
+    CREATE TABLE budgets (scope TEXT NOT NULL, id TEXT NOT NULL, book TEXT NOT NULL, PRIMARY KEY (scope, id));
     CREATE TABLE foundings (run TEXT PRIMARY KEY, founding TEXT NOT NULL);
     ALTER TABLE runs ADD COLUMN team TEXT;
     CREATE UNIQUE INDEX runs_by_team ON runs (team) WHERE team IS NOT NULL;

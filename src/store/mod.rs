@@ -2,6 +2,7 @@
 //!
 //! Everything here blocks. Only a missing file means "empty": one that cannot be read is reported and left as it is.
 
+mod budgets;
 mod chain_files;
 mod database;
 mod document;

@@ -21,6 +21,7 @@ const HEIGHTS: Record<Row['type'], number> = {
   step: 40,
   letter: 100,
   earlier: 62,
+  hold: 56,
   outcome: 70,
 }
 

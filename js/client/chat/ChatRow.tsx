@@ -1,3 +1,5 @@
+import { HoldNotice } from '../budget/HoldNotice'
+import { RunMeter } from '../budget/RunMeter'
 import { ExportButton, ResumeButton } from '../control/RunControls'
 import { TaskControls } from '../control/TaskControls'
 import { setOpen } from '../data/folds'
@@ -63,6 +65,8 @@ export function ChatRow({ row }: { row: Row }) {
           <Remedies round={round} record={row.record} />
         </>
       )
+    case 'hold':
+      return <HoldNotice round={round} />
     case 'outcome':
       return <Outcome round={round} />
   }
@@ -103,6 +107,7 @@ function Outcome({ round }: { round: Round }) {
             <span key={fact}>{fact}</span>
           ))}
         </span>
+        <RunMeter run={run} onlyCapped />
         <ResumeButton run={run} />
         {!run.team && <UndoButton round={round} />}
         {tasks.length > 0 && <MapButton round={round} />}

@@ -5,7 +5,7 @@ import type { LiveRecord, Round } from '../data/transcript'
 /** One line of the chat's flat list. */
 export type Row = { key: string; round: Round } & (
   | { type: 'heading'; open: boolean }
-  | { type: 'request' | 'notes' | 'map' | 'outcome' }
+  | { type: 'request' | 'notes' | 'map' | 'hold' | 'outcome' }
   | { type: 'earlier'; count: number; show(): void }
   | { type: 'record' | 'step' | 'letter'; record: LiveRecord; task: TaskView | undefined }
 )
@@ -19,7 +19,7 @@ export function recordRow(round: Round, record: LiveRecord): Row {
 /** The rows under a round's heading, with `records` of its own. `earlier` stands for those that are left out. */
 export function rowsOf(round: Round, records: LiveRecord[], earlier: Row[] = []): Row[] {
   const { run } = round
-  const part = (type: 'request' | 'notes' | 'map' | 'outcome', present: boolean): Row[] =>
+  const part = (type: 'request' | 'notes' | 'map' | 'hold' | 'outcome', present: boolean): Row[] =>
     present ? [{ type, round, key: `${run.runId}:${type}` }] : []
   // The role chain's answer to a dispatch repeats the bubble above it.
   const told = run.way === 'chain' ? records.filter((it) => typeof it.get().envelope?.from !== 'object') : records
@@ -34,6 +34,7 @@ export function rowsOf(round: Round, records: LiveRecord[], earlier: Row[] = [])
     ...part('map', drawn),
     ...earlier,
     ...said(false),
+    ...part('hold', run.hold !== null),
     ...part('outcome', !isBusy(round)),
   ]
 }

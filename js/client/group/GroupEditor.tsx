@@ -1,4 +1,5 @@
 import { useState } from 'react'
+import { Budgets } from '../budget/Budgets'
 import { useSession } from '../data/session'
 import { t } from '../i18n'
 import { Badge } from '../ui/Badge'
@@ -17,6 +18,7 @@ import { Upkeep } from './Upkeep'
 const SECTIONS = {
   roster: Roster,
   policy: Policy,
+  budget: Budgets,
   connections: Connections,
   settings: Preferences,
   usage: Spending,

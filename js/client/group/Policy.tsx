@@ -44,6 +44,12 @@ export function Policy({ council: { group, members } }: { council: Council }) {
         {prose('standard')}
       </Card>
       <Card title={t('policy.work')}>
+        <SwitchField
+          label={t('policy.approvePlan')}
+          hint={t('policy.approvePlan.hint')}
+          value={group.approvePlan ?? false}
+          save={(approvePlan) => policy({ approvePlan })}
+        />
         {flag('autoPrune')}
         <TextField
           label={t('policy.workspace')}

@@ -1,4 +1,5 @@
 import { memo } from 'react'
+import { RunMeter } from '../budget/RunMeter'
 import { RecordBadge } from '../chat/RecordBadge'
 import { ExportButton, ResumeButton } from '../control/RunControls'
 import { StopButton } from '../control/StopButton'
@@ -38,6 +39,7 @@ const Call = memo(function Call({ round }: { round: Round }) {
           {firstLine(run.request)}
         </b>
         <time className="cc-muted">{moment(run.startedAt)}</time>
+        <RunMeter run={run} onlyCapped />
         <ResumeButton run={run} />
         {isGoing(run) && <StopButton look="quiet" label={t('stop.run')} runId={run.runId} />}
         <ExportButton run={run} />

@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react'
 import type { TeamView } from '../../wire/TeamView'
+import { RunMeter } from '../budget/RunMeter'
 import { ExportButton, ResumeButton } from '../control/RunControls'
 import { StopButton } from '../control/StopButton'
 import { isBusy, runStatus } from '../data/status'
@@ -18,6 +19,7 @@ export function TeamHeader({ round, team, children }: { round: Round; team: Team
         <h2 className="cc-clip">{team.name}</h2>
         <Badge status={runStatus(round)} />
         <span className="cc-grow" />
+        <RunMeter run={run} />
         <ResumeButton run={run} />
         {isBusy(round) && (
           <StopButton look="danger" runId={run.runId} title={t('team.stopHint')}>

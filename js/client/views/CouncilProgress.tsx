@@ -1,3 +1,5 @@
+import { HoldNotice } from '../budget/HoldNotice'
+import { RunMeter } from '../budget/RunMeter'
 import { RoundStrip } from '../chain/RoundPanel'
 import { RecordBadge } from '../chat/RecordBadge'
 import { ExportButton, ResumeButton } from '../control/RunControls'
@@ -79,8 +81,8 @@ function Strip({ round, inChat }: { round: Round; inChat: boolean }) {
     >
       <div className="cc-line">
         <Fold {...fold}>
-          <span data-tone="active">
-            <Icon name="spinner" />
+          <span data-tone={runStatus(round).tone}>
+            <Icon name={runStatus(round).icon} />
           </span>
           <b className="cc-clip">{titleOf(run)}</b>
         </Fold>
@@ -92,6 +94,7 @@ function Strip({ round, inChat }: { round: Round; inChat: boolean }) {
           {waiting > 0 && <span>{t('progress.waiting', { n: waiting })}</span>}
           {!run.team && <Elapsed from={run.startedAt} to={null} live />}
         </span>
+        <RunMeter run={run} />
         {!inChat && <Button look="quiet" icon="chat" label={t('digest.open')} onClick={openChat} />}
         {tasks.length > 0 && <MapButton round={round} />}
         <ExportButton run={run} />
@@ -99,6 +102,7 @@ function Strip({ round, inChat }: { round: Round; inChat: boolean }) {
           {t('stop.run')}
         </StopButton>
       </div>
+      <HoldNotice round={round} />
       {fold.open && (
         <ul>
           {[...ledger.live].map((record) => (

@@ -1,3 +1,4 @@
+import { PlanDialog, reviewed } from '../approval/PlanDialog'
 import { asked } from '../control/asked'
 import { ControlDialog } from '../control/ControlDialog'
 import { useCell } from '../data/cell'
@@ -32,13 +33,15 @@ export function Overlay() {
   const open = useCell(panel)
   const diff = useCell(openedDiff)
   const question = useCell(asked)
-  const sessionId = (useCell(enlarged) ?? diff ?? question ?? open)?.sessionId
+  const plan = useCell(reviewed)
+  const sessionId = (useCell(enlarged) ?? plan ?? diff ?? question ?? open)?.sessionId
   if (!sessionId) return null
   return (
     <Frame sessionId={sessionId}>
       {open && (open.shows === 'roster' ? <RosterPanel /> : <ChatPanel />)}
       <MapDialog />
       <DiffDialog />
+      <PlanDialog />
       <ControlDialog />
     </Frame>
   )

@@ -1,5 +1,6 @@
 //! `/council/api`. The host has authenticated a request before it gets here.
 
+mod budget;
 mod files;
 mod roster;
 mod runs;
@@ -106,6 +107,10 @@ impl Core {
                 let id = path.trim_start_matches("/runs/").trim_end_matches("/export");
                 return self.export(id.into(), request.param("format").unwrap_or("md"), request.lang).await;
             }
+            ("GET", "/budget") => self.read_budget(&request).await?,
+            ("POST", "/budget") => self.edit_budget(&request).await?,
+            ("POST", "/runs/plan") => self.edit_plan(&request).await?,
+            ("POST", "/runs/approve") => self.approve_plan(&request).await?,
             ("GET", "/avatars") => self.avatars(),
             ("GET", "/state") => self.state(&request, json!({})).await?,
             ("GET", "/config") => json!({"config": self.config_view().await}),

@@ -16,6 +16,7 @@ use tokio_util::sync::CancellationToken;
 use self::commit::Extras;
 use self::notices::Courier;
 use super::attempt::{Ended, Scene, Setting};
+use super::budget::Card;
 use super::desk::Desk;
 use super::handle::{Act, Ends, Handle, Reply};
 use super::{Core, closed};
@@ -42,6 +43,7 @@ struct Driver {
     /// Callers whose change is stored, each with the attempts whose end it still waits for.
     waiting: Vec<(Vec<AttemptId>, Reply)>,
     courier: Courier,
+    card: Card,
 }
 
 struct Running {
@@ -65,9 +67,11 @@ impl Core {
         let halt = self.closing.child_token();
         let (handle, Ends { acts, busy, end }) = Handle::new(&course, halt.clone());
         self.runs.lock().insert(handle.id.clone(), handle.clone());
-        let (attempts, desks, live, leases, waiting, courier) = Default::default();
+        let (attempts, desks, live, leases, waiting, courier, card) = Default::default();
         let (core, scene) = (self.clone(), Arc::new(scene));
-        let mut driver = Driver { core, scene, course, halt, busy, attempts, desks, live, leases, waiting, courier };
+        let mut driver =
+            Driver { core, scene, course, halt, busy, attempts, desks, live, leases, waiting, courier, card };
+        self.open_accounts(&driver.scene.accounts).await?;
         driver.advance(Extras { read_at, ..Extras::default() }, None).await?;
         self.tasks.spawn(async move {
             let driven = AssertUnwindSafe(driver.drive(acts)).catch_unwind().await;
@@ -88,7 +92,13 @@ impl Driver {
     async fn drive(&mut self, mut acts: mpsc::UnboundedReceiver<Act>) -> Result<()> {
         let mut save = tokio::time::interval(SAVE_EVERY);
         save.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
+        let mut budgets = self.core.budgets.changed.subscribe();
+        budgets.mark_changed();
         while self.course.run.head.view.status.is_going() || self.courier.is_delivering() {
+            if let Some(cause) = self.dead_end() {
+                self.interrupt(&cause).await;
+                break;
+            }
             tokio::select! {
                 biased;
                 () = self.halt.cancelled() => {
@@ -98,6 +108,12 @@ impl Driver {
                     let (brief, desk, ended) = joined.map_err(|cause| error!(Internal, "内部错误：{cause}", "Internal error: {cause}"))?;
                     self.desks.insert(brief.task, desk);
                     self.finish(brief, ended).await?;
+                }
+                Ok(()) = budgets.changed() => {
+                    if self.course.limit(self.core.reached(&self.scene.accounts)) {
+                        self.course.now = now();
+                        self.advance(Extras::default(), None).await?;
+                    }
                 }
                 Some(act) = acts.recv() => {
                     self.course.now = now();
@@ -119,6 +135,16 @@ impl Driver {
             }
         }
         Ok(())
+    }
+
+    /// Why a run that waits for the user cannot, once all that was running has come to rest.
+    fn dead_end(&self) -> Option<Error> {
+        let at_rest = self.core.headless && self.live.is_empty() && !self.courier.is_delivering();
+        let reason = self.course.run.head.view.hold.as_ref().filter(|_| at_rest)?.reason();
+        Some(Error {
+            code: Code::Conflict,
+            text: text!("没有人可问，已中断", "Interrupted, with nobody to ask").because(&reason),
+        })
     }
 
     async fn finish(&mut self, brief: Brief, Ended { mut report, memory }: Ended) -> Result<()> {
@@ -147,6 +173,7 @@ impl Driver {
     }
 
     async fn advance(&mut self, extras: Extras, reply: Option<Reply>) -> Result<()> {
+        self.course.limit(self.core.reached(&self.scene.accounts));
         let mut changes = self.course.changes();
         if let Err(cause) = self.commit(&mut changes, extras).await {
             reply.into_iter().for_each(|reply| reply(Err(cause.clone())));
@@ -174,6 +201,7 @@ impl Driver {
         let replies: Vec<_> = gone.collect();
         changes.start.into_iter().for_each(|brief| self.start(brief));
         self.courier.send(&self.core, &self.course);
+        self.card.follow(&self.core, &self.course.run.head.view);
         let resting = self.course.lasts() && self.live.is_empty() && !self.courier.is_out();
         self.busy.send_replace(!resting);
         replies.into_iter().for_each(|(_, reply)| reply(Ok(())));

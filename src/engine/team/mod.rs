@@ -32,6 +32,9 @@ impl Core {
             Mode::Solo | Mode::Council if caller.member.is_none() => {
                 Err(error!(Conflict, "这个会话不在团队模式", "This session is not in team mode"))
             }
+            _ if name == "team_budget" => {
+                async { self.team_budget(caller, decode(arguments)?, abort).await }.await.map(data)
+            }
             _ => self.runtime_tool(caller, name, arguments, abort).await.map(data),
         };
         reply.map_err(Error::with_code)

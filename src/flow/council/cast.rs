@@ -12,7 +12,7 @@ impl Course {
         order.staffing.iter().flatten().for_each(|item| self.crew.staff(item));
         match order.assignments.filter(|assignments| !assignments.is_empty()) {
             None => self.add_planning(),
-            Some(assignments) => plan::link(&assignments).map(|links| self.add_work(assignments, links)),
+            Some(assignments) => plan::link(&assignments).map(|links| self.offer_work(assignments, links)),
         }
     }
 

@@ -1,5 +1,6 @@
 //! The council's way: plan, work in parallel, review, rework.
 
+mod approval;
 mod cast;
 pub mod history;
 pub mod progress;
@@ -51,7 +52,7 @@ impl Policy for Council {
         checked.map_or_else(Reading::Failed, |(plan, links, crew)| {
             course.crew = crew;
             course.run.head.summary = plan.summary.unwrap_or_default();
-            course.add_work(plan.assignments, links);
+            course.offer_work(plan.assignments, links);
             Reading::Plan { summary: course.run.head.summary.clone() }
         })
     }
@@ -72,13 +73,7 @@ fn check(crew: &Crew, plan: Plan) -> Result<(Plan, Vec<Link>, Crew)> {
     let (links, mut crew) = (plan::link(&plan.assignments)?, crew.clone());
     plan.staffing.iter().flatten().for_each(|item| crew.staff(item));
     if let Some(stray) = plan.assignments.iter().find(|assignment| crew.assign(&assignment.member).is_none()) {
-        let name = &stray.member;
-        let known = crew.seats.iter().map(|seat| seat.member.name.as_str()).collect::<Vec<_>>().join(", ");
-        return Err(error!(
-            BadArgs,
-            "「{name}」既不是成员也不是岗位。成员有：{known}",
-            "\"{name}\" is neither a member nor a role. The members are: {known}"
-        ));
+        return Err(crew.stranger(&stray.member));
     }
     Ok((plan, links, crew))
 }

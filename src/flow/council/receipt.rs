@@ -84,9 +84,15 @@ fn render(run: &Run, members: &[String]) -> String {
 fn headline(run: &Run) -> String {
     let view = &run.head.view;
     let id = &view.run_id;
+    let held = view.hold.as_ref().map(|hold| hold.reason().zh).unwrap_or_default();
     match (view.status, view.acceptance_status) {
         (RunStatus::Running, _) => format!("⏳ {id} 还在进行，下面是目前的情况。"),
-        (RunStatus::Waiting, _) => format!("⏸ {id} 在等用户答复，下面是目前的情况。"),
+        (RunStatus::Waiting, _) => format!("⏸ {id} 在等用户答复：{held}。下面是目前的情况。"),
+        (RunStatus::Interrupted, _) if view.hold.is_some() => {
+            format!(
+                "⛔ 本次未通过验收：{id} 没有跑完：{held}。只有用户能在「群聊」页让它继续。请转告用户，不要重新派活。"
+            )
+        }
         (RunStatus::Interrupted, _) => format!("⛔ 本次未通过验收：{id} 因 DSH 退出或插件卸载而中断，没有跑完。"),
         (RunStatus::Done, Some(status)) if !status.accepted() => {
             let reworks: usize = run.work().map(|task| usize::from(task.reworks)).sum();

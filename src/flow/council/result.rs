@@ -31,6 +31,10 @@ pub struct RunResult<'a> {
     self_work_blocked_detail: String,
     self_ran: SelfRan,
     usage: Usage,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    hold: Option<&'a Hold>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    proposal: Option<&'a Proposal>,
 }
 
 #[derive(Debug, Serialize)]
@@ -168,6 +172,8 @@ impl<'a> RunResult<'a> {
             self_work_blocked_detail: tally.blocked_detail(),
             self_ran: tally.ran,
             usage: view.usage,
+            hold: view.hold.as_ref(),
+            proposal: view.proposal.as_ref(),
         }
     }
 }

@@ -17,6 +17,9 @@ impl Course {
                 (task.conversation, task.progress.speaker) = (Some(conversation), task.cast.seat(step));
             }
         }
+        if report.paused && step.is_some() {
+            return self.pause(id, attempt, report);
+        }
         if let (Some(seat), Some(step)) = (seat, step)
             && self.fall_back(id, seat, step, &report)
         {
@@ -80,6 +83,7 @@ impl Course {
     fn read_stale(&mut self, id: TaskId, report: Report) -> Reading {
         let task = &mut self.run.tasks[id.0];
         (task.first_verdict, task.final_verdict, task.evidence.checks) = (None, None, Vec::new());
+        task.progress.review_paused = false;
         if let Some(output) = &mut task.output {
             output.diff = report.output.diff;
         }
@@ -143,7 +147,7 @@ impl Course {
             answer.as_ref().map(|answer| self.policy.ruling(self, id, report.structured.as_ref(), &answer.text));
         let task = &mut self.run.tasks[id.0];
         let tree = task.kept.latest().map(|work| work.tree.clone());
-        task.progress.review = report.conversation;
+        (task.progress.review, task.progress.review_paused) = (report.conversation, false);
         task.fault = match &ruling {
             Ok(Some(_)) => None,
             Ok(None) => Some(fault!(Unreadable, "回答里读不出明确的结论", "The answer holds no clear verdict")),

@@ -94,6 +94,9 @@ impl Course {
             (Step::Review { .. }, Some(fault)) => {
                 task.progress.review.clone().zip(Some(prompt::again(task, form, fault).say(&mail)))
             }
+            (Step::Review { .. }, None) if current.continues && task.progress.review_paused => {
+                task.progress.review.clone().zip(Some(complete(prompt.clone().cut_short(true))))
+            }
             (Step::Review { .. }, None) | (Step::Check | Step::Land, _) => None,
             (_, Some(fault)) => own.zip(Some(prompt::again(task, form, fault).say(&mail))),
             (Step::Rework { .. } | Step::Resolve, None) => own.zip(Some(complete(prompt::rework(task, step, false)))),

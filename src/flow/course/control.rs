@@ -45,7 +45,7 @@ impl Course {
         });
         let tasks: Vec<_> = chosen.map(|task| task.view.id).collect();
         self.run.head.view.cancelled |= matches!(target, Target::Run) && (self.lasts() || !tasks.is_empty());
-        let count = tasks.len();
+        let count = tasks.len() + if matches!(target, Target::Run) { self.decline_plan() } else { 0 };
         self.board.apply(Command::End(tasks, Acceptance::Cancelled));
         count
     }

@@ -8,6 +8,7 @@ impl Course {
     /// Starts what can start, and returns all that has changed since the last call.
     pub fn changes(&mut self) -> Changes {
         self.follow();
+        self.mind_limit();
         let founding = (self.stored_seats.as_ref() != Some(&self.crew.seats)).then(|| self.founding());
         founding.iter().for_each(|founding| self.stored_seats = Some(founding.seats.clone()));
         self.sum_up();
@@ -106,7 +107,9 @@ impl Course {
     }
 
     fn sum_up(&mut self) {
-        let over = self.board.settled() && (!self.lasts() || self.run.head.view.cancelled);
+        let over = self.board.settled()
+            && self.run.head.view.proposal.is_none()
+            && (!self.lasts() || self.run.head.view.cancelled);
         let ending = over.then(|| Acceptance::worst(self.run.work().filter_map(TaskState::acceptance)));
         let head = &mut self.run.head;
         let temporary = self.crew.created.iter().filter(|member| member.ephemeral.is_some());

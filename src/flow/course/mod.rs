@@ -6,6 +6,7 @@
 
 mod answer;
 mod brief;
+mod budget;
 mod charter;
 mod control;
 pub(super) mod facts;
@@ -60,6 +61,8 @@ pub struct Course {
     mailbox: mailbox::Mailbox,
     pending: Changes,
     stored_seats: Option<Vec<Seat>>,
+    /// The budget that is used up.
+    limit: Option<Meter>,
 }
 
 /// A task to be added.
@@ -89,6 +92,7 @@ impl Course {
             mailbox,
             pending,
             stored_seats,
+            limit: None,
         }
     }
 

@@ -18,6 +18,8 @@ pub struct Report {
     pub landed: Option<(Millis, Landed)>,
     /// Work in place changed under this check or review. The report holds it as it is now.
     pub stale: bool,
+    /// A budget ran out before or during the turn, which is to be continued.
+    pub paused: bool,
     /// Whether the member's model gave any sign of having had the prompt.
     pub spoke: bool,
     /// The end of what it had said, if it failed.

@@ -28,7 +28,10 @@ impl Course {
         course.keys = tasks.iter().map(|task| (task.view.key.clone(), task.view.id)).collect();
         course.run.tasks = tasks;
         course.board.restore(scheduled, last_attempt);
-        course.board.apply(Command::Pause(course.run.head.view.hold.is_some()));
+        match course.run.head.view.hold.clone() {
+            Some(Hold::Budget { meter }) => _ = course.limit(Some(meter)),
+            hold => course.hold(hold),
+        }
         course.restore_mail(mail);
 
         let worn_out = |task: &&TaskState| task.acceptance().is_none() && task.progress.recoveries > MAX_RECOVERIES;

@@ -4,6 +4,7 @@
 //! claimed, and a turn that ends normally completes it. What a member says with `team_update_task` takes effect when
 //! its turn ends, because only then can its files be checked and landed.
 
+pub mod budget;
 mod members;
 mod policy;
 mod status;
@@ -41,7 +42,7 @@ impl Who {
 
 /// The tools of a session in team mode.
 pub fn offered(_settings: &Settings) -> Vec<String> {
-    tools::TOOLS.iter().map(|(name, ..)| name.to_string()).collect()
+    tools::TOOLS.iter().chain([&budget::TOOL]).map(|(name, ..)| name.to_string()).collect()
 }
 
 /// The system prompt section of such a session. It never changes, so that the provider's cache keeps hitting.
