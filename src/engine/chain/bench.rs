@@ -1,6 +1,7 @@
 //! Where `work`'s commands and the project's checks run: a throwaway copy, in a sandbox whatever the session's mode.
 
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
@@ -17,7 +18,7 @@ use crate::sandbox::{Bounds, Shell};
 use crate::workspace::{Contents, Slot, Workspace};
 
 /// A worktree and the tree that it holds. It is kept between commands, so that a build's output lasts.
-pub(super) type Bench = Option<(Slot, TreeId)>;
+pub(super) type Bench = Arc<tokio::sync::Mutex<Option<(Slot, TreeId)>>>;
 
 pub(super) struct Trial {
     pub output: Output,

@@ -40,7 +40,7 @@ pub(super) struct Chain {
     /// The questions on the cards that are showing, by round.
     asking: Mutex<Vec<(String, String)>>,
     running: Mutex<HashMap<(SessionId, String), watch::Running>>,
-    benches: Mutex<HashMap<(PathBuf, SessionId), Arc<tokio::sync::Mutex<bench::Bench>>>>,
+    benches: Mutex<HashMap<(PathBuf, SessionId), bench::Bench>>,
     witnesses: Mutex<HashMap<SessionId, tokio::sync::mpsc::UnboundedSender<witness::Event>>>,
     /// Held by the dispatched member that is writing the project.
     pens: Mutex<HashMap<PathBuf, Arc<tokio::sync::Mutex<()>>>>,
