@@ -26,7 +26,7 @@ export function BudgetCard({ meter, change }: { meter: Meter; change: Meters['ch
   return (
     <Card title={t(`budget.${account.scope}`)} hint={t(`budget.${account.scope}.hint`)} actions={reset}>
       <Gauge meter={meter} />
-      {spent.unpriced > 0 && (
+      {spent.unpriced > 0 && (spent.usd > 0 || !!cap.usd) && (
         <Notice tone={cap.usd ? 'warn' : 'idle'}>{t('budget.partial', { count: count(spent.unpriced) })}</Notice>
       )}
       <CapFields cap={cap} save={(cap) => change(account, { cap })} />

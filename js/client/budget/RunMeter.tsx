@@ -1,5 +1,7 @@
 import { useState } from 'react'
 import type { RunView } from '../../wire/RunView'
+import { useRound } from '../data/session'
+import { isBusy } from '../data/status'
 import { t } from '../i18n'
 import { Button } from '../ui/Button'
 import { Dialog } from '../ui/Dialog'
@@ -7,8 +9,10 @@ import { BudgetCard } from './BudgetCard'
 import { fullness, Gauge } from './Gauge'
 import { useMeters } from './useMeters'
 
-const useRunMeters = ({ runId, status }: RunView) =>
-  useMeters({ scope: 'run', id: runId }, status === 'running' || status === 'waiting')
+function useRunMeters({ runId }: RunView) {
+  const round = useRound(runId)
+  return useMeters({ scope: 'run', id: runId }, round !== undefined && isBusy(round))
+}
 
 /** The fullest of the budgets that pay for a run, or else its own. Pressing it opens them all. */
 export function RunMeter({ run, onlyCapped = false }: { run: RunView; onlyCapped?: boolean }) {
