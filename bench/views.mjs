@@ -5,7 +5,7 @@ import { openPage, startHost, startModel, workspace } from '../__test__/support/
 import { newCaptain, teamScript } from '../__test__/support/team.mjs'
 
 const SIZES = [10, 500, 5000]
-const ATTEMPTS = 30
+const ATTEMPTS = 5
 const VIEWS = { graph: ['Board', 'Graph'], timeline: ['Board', 'Timeline'], chat: ['Messages'] }
 
 const model = await startModel(teamScript(() => 'Done.'))
@@ -23,15 +23,25 @@ try {
   await page.reload()
   const tab = (name) => page.getByRole('tab', { name, exact: true }).click()
   await tab('Subagents')
+  const devtools = await page.context().newCDPSession(page)
+  // The page's own processor time, which other programs on the machine hardly change.
+  await devtools.send('Performance.enable', { timeDomain: 'threadTicks' })
+  async function busyMs() {
+    const { metrics } = await devtools.send('Performance.getMetrics')
+    return metrics.find(({ name }) => name === 'TaskDuration').value * 1000
+  }
+  async function cost(batches) {
+    const before = await busyMs()
+    await feed(page, batches)
+    return Math.round(((await busyMs()) - before) / batches.length)
+  }
   const rows = []
   for (const [name, tabs] of Object.entries(VIEWS)) {
     for (const name of tabs) await tab(name)
     // The first pass is for the compiler.
     for (const [pass, size] of [SIZES[0], ...SIZES].entries()) {
       const crowd = crowdOf(real, size)
-      const [load] = await feed(page, [crowd.whole])
-      const times = (await feed(page, crowd.events(ATTEMPTS))).sort((a, b) => a - b)
-      const [loadMs, eventMs] = [load, times[times.length >> 1]].map((ms) => Number(ms.toFixed(1)))
+      const [loadMs, eventMs] = [await cost([crowd.whole]), await cost(crowd.events(ATTEMPTS))]
       if (pass > 0) rows.push({ view: name, tasks: size, records: 2 * size, loadMs, eventMs })
     }
   }

@@ -10,19 +10,12 @@ export function tapStream() {
   }
 }
 
-/** Runs in the page. Returns how long the page took over each batch, with its drawing and layout, in milliseconds. */
+/** Runs in the page, and lets it draw each batch. */
 async function deliver(batches) {
-  const times = []
   for (const data of batches) {
-    const start = performance.now()
     window.councilStream.onmessage({ data })
-    // React draws a store's change in a microtask.
-    await Promise.resolve()
-    document.body.getBoundingClientRect()
-    times.push(performance.now() - start)
     await new Promise(requestAnimationFrame)
   }
-  return times
 }
 
 export const feed = (page, batches) =>
@@ -60,8 +53,8 @@ export function crowdOf(real, size) {
       records: Array.from({ length: 2 * size }, (_, attempt) => record(attempt, attempt >> 1, 'done')),
     }),
     /** Each of `count` further attempts starts and ends. */
-    events: (count, from = 0) =>
-      Array.from({ length: count }, (_, n) => [2 * size + from + n, n % 10]).flatMap(([attempt, id]) => [
+    events: (count) =>
+      Array.from({ length: count }, (_, n) => [2 * size + n, n % 10]).flatMap(([attempt, id]) => [
         batch({
           tasks: [task(id, { type: 'active', step: said.step, attempt })],
           records: [record(attempt, id, 'running')],

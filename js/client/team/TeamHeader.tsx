@@ -5,7 +5,6 @@ import { ExportButton, ResumeButton } from '../control/RunControls'
 import { StopButton } from '../control/StopButton'
 import { isBusy, runStatus } from '../data/status'
 import type { Round } from '../data/transcript'
-import { spend } from '../format'
 import { t } from '../i18n'
 import { Badge } from '../ui/Badge'
 
@@ -19,7 +18,6 @@ export function TeamHeader({ round, team, children }: { round: Round; team: Team
         <h2 className="cc-clip">{team.name}</h2>
         <Badge status={runStatus(round)} />
         <span className="cc-grow" />
-        <RunMeter run={run} />
         <ResumeButton run={run} />
         {isBusy(round) && (
           <StopButton look="danger" runId={run.runId} title={t('team.stopHint')}>
@@ -32,10 +30,9 @@ export function TeamHeader({ round, team, children }: { round: Round; team: Team
         {children}
         <span className="cc-facts">
           <progress value={team.completed} max={Math.max(1, team.tasks)} aria-label={progress} />
-          {[progress, ...spend(run.usage, true)].map((fact) => (
-            <span key={fact}>{fact}</span>
-          ))}
+          {progress}
         </span>
+        <RunMeter run={run} />
       </div>
     </header>
   )
