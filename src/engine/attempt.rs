@@ -28,6 +28,8 @@ pub(super) struct Scene {
     pub reuse_agents: bool,
     /// The budgets that pay for it.
     pub accounts: Vec<Account>,
+    /// Rung at each attempt's first words.
+    pub spoke: tokio::sync::Notify,
 }
 
 pub(super) struct Context<'a> {
@@ -140,7 +142,9 @@ impl Context<'_> {
     }
 
     pub(super) fn show(&self, activity: Activity) {
-        self.core.feed.report(&self.key, activity);
+        if self.core.feed.report(&self.key, activity) {
+            self.scene.spoke.notify_one();
+        }
     }
 
     /// Asked each time, so that a mode narrowed during the run holds from the next attempt.

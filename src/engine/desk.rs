@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use super::attempt::Context;
 use super::blocking;
+use super::kept::signature;
 use crate::config::Env;
 use crate::flow::course::Report;
 use crate::member::Activity;
@@ -107,6 +108,9 @@ impl Desk {
         if !context.brief.step.is_work() || context.brief.footing == Footing::Throwaway {
             return Ok(());
         }
+        if let Some(slot) = &self.slot {
+            slot.sign(signature(&context.key.0, context.key.1)).await?;
+        }
         // Stored before the member starts, so that what it writes can be found whenever the host dies.
         context.core.place_record(&context.key, worktree).await?;
         Ok(())
@@ -114,6 +118,10 @@ impl Desk {
 
     /// For a gate: puts the work back where it can be judged, after a restart or a rework that does not count.
     pub async fn reopen(&mut self, context: &Context<'_>) -> Result<(), Fault> {
+        if let Some(slot) = &self.slot {
+            // The work that is here is stored by now.
+            slot.sign(String::new()).await?;
+        }
         let Some(work) = context.brief.work.as_ref().filter(|work| self.measured.as_ref() != Some(&work.tree)) else {
             return Ok(());
         };

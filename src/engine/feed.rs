@@ -88,10 +88,15 @@ impl Feed {
         self.send(streams, None, Batch { state_changed: true, ..Batch::default() });
     }
 
-    pub fn report(&self, key: &Key, activity: Activity) {
-        if self.inner.lock().live.get_mut(key).is_some_and(|live| live.apply(activity, now())) {
+    /// Returns whether this is the first sign that the model has had its prompt.
+    pub fn report(&self, key: &Key, activity: Activity) -> bool {
+        let mut inner = self.inner.lock();
+        let Some(live) = inner.live.get_mut(key) else { return false };
+        let had_spoken = live.record.spoke();
+        if live.apply(activity, now()) {
             self.news.notify_one();
         }
+        !had_spoken && live.record.spoke()
     }
 
     pub fn place(&self, key: &Key, worktree: Option<Worktree>) -> Option<Record> {

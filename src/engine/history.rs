@@ -23,17 +23,14 @@ impl Core {
         })
         .await?;
         let _publishing = self.publishing.lock().await;
-        for (owner, head) in self.read(|tables| tables.going()).await? {
-            let id = head.view.run_id;
-            let alive = if owner == self.owner {
-                self.runs.lock().contains_key(&id)
-            } else {
-                store::is_alive(&self.paths.owners(), &owner)
-            };
-            if alive {
-                continue;
-            }
-            // Read again: the owner may have finished the run and left since the first look.
+        if self.orphans().await?.is_empty() {
+            return Ok(());
+        }
+        // Another process may be closing the same runs, and then taking them up.
+        let dir = self.paths.owners();
+        let _recovering = blocking(move || store::lock_recovery(&dir)).await?;
+        for id in self.orphans().await? {
+            // Read again: the owner may have finished the run and left since the last look.
             let round = self.read(move |tables| tables.find_round(&id)).await?;
             if let Some(mut round) = round.filter(|round| round.run.head.view.status.is_going()) {
                 self.salvage(&mut round).await;
@@ -45,6 +42,17 @@ impl Core {
             }
         }
         Ok(())
+    }
+
+    /// The runs that are stored as going, and that nobody drives.
+    async fn orphans(&self) -> Result<Vec<RunId>> {
+        let is_driven = |owner: &OwnerId, id: &RunId| match *owner == self.owner {
+            true => self.runs.lock().contains_key(id),
+            false => store::is_alive(&self.paths.owners(), owner),
+        };
+        let going =
+            self.read(|tables| tables.going()).await?.into_iter().map(|(owner, head)| (owner, head.view.run_id));
+        Ok(going.filter(|(owner, id)| !is_driven(owner, id)).map(|(_, id)| id).collect())
     }
 
     /// The caller holds `publishing`. If the disk refuses, the pages are told all the same, and the next look tries again.

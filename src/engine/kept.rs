@@ -141,24 +141,33 @@ impl Core {
         Ok(())
     }
 
-    /// Measures what a dead engine's members left in their worktrees, so that it shows with their tasks.
+    /// Finds what a dead engine's attempts left, in their worktrees or in the user's files, and gives it to their tasks.
     pub(super) async fn salvage(&self, round: &mut Round) {
         for record in round.records.iter_mut().filter(|record| record.ended_at.is_none()) {
-            let (Some(task), Some(Worktree { workspace, slot })) = (record.task, record.worktree.clone()) else {
-                continue;
-            };
-            let measured = async {
-                let taken = self.workspace(&workspace).await?.acquire(Some(&slot), &[]).await?;
-                if taken.name() == slot { taken.measure().await.map(Some) } else { Ok(None) }
-            };
-            match (measured.await, round.run.tasks.get_mut(task.0)) {
-                (Ok(Some(work)), Some(task)) => {
-                    record.evidence.changes = Some(Measured::of_work(&work));
-                    task.keep(&workspace, record.attempt, Some(work), &record.evidence, true);
-                }
-                (Err(cause), _) => self.host.log(format!("the work in worktree {slot} could not be measured: {cause}")),
-                _ => {}
+            let Some(task) = record.task.and_then(|id| round.run.tasks.get_mut(id.0)) else { continue };
+            if let Err(cause) = self.salvage_attempt(task, record).await {
+                self.host.log(format!("what {} of {} left could not be found: {cause}", task.view.key, record.run_id));
             }
         }
     }
+
+    async fn salvage_attempt(&self, task: &mut TaskState, record: &mut Record) -> Result<()> {
+        let signature = signature(&record.run_id, record.attempt);
+        if let (Step::Land, Some(work)) = (record.step, task.kept.latest()) {
+            if let Some(landed) = self.workspace(&task.kept.workspace).await?.landing_by(signature, work).await? {
+                (task.kept.landing, task.view.delivery) = (Some((now(), landed)), Some(Delivery::Landed));
+            }
+        } else if let Some(Worktree { workspace, slot }) = record.worktree.clone()
+            && let Some(work) = self.workspace(&workspace).await?.left_by(signature, slot).await?
+        {
+            record.evidence.changes = Some(Measured::of_work(&work));
+            task.keep(&workspace, record.attempt, Some(work), &record.evidence, true);
+        }
+        Ok(())
+    }
+}
+
+/// What an attempt signs its worktree and its landing with.
+pub(super) fn signature(run: &RunId, attempt: AttemptId) -> String {
+    format!("{run}-{}", attempt.0)
 }

@@ -181,6 +181,6 @@ impl Core {
         };
         let (run, reuse_agents) = (head.view.run_id.clone(), charter.settings.reuse_agents);
         let accounts = Account::all_of(&head.view);
-        Ok((Scene { run, session, workspace, places, reuse_agents, accounts }, charter))
+        Ok((Scene { run, session, workspace, places, reuse_agents, accounts, spoke: Default::default() }, charter))
     }
 }

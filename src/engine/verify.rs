@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use super::attempt::Context;
 use super::desk::Desk;
+use super::kept::signature;
 use crate::config::Env;
 use crate::flow::course::Report;
 use crate::member::Activity;
@@ -93,6 +94,7 @@ impl Context<'_> {
         };
         self.show(Activity::Queued);
         let turn = self.stop.run_until_cancelled(workspace.turn()).await.ok_or_else(Fault::cancelled)??;
+        let turn = turn.signed(signature(&self.key.0, self.key.1));
         self.show(Activity::Started);
         for _ in 0..MERGES {
             let Merge::Clean(merged) = turn.merge(work).await? else {

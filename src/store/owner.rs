@@ -33,6 +33,12 @@ impl Drop for Claim {
     }
 }
 
+/// Waits for the right to close dead owners' runs, which lasts until the file is dropped.
+pub fn lock_recovery(dir: &Path) -> Result<File> {
+    let path = dir.join("recovery.flock");
+    files::open(&path).and_then(|file| file.lock().map(|()| file)).map_err(|cause| files::failed(&path, cause))
+}
+
 /// Looks with a shared lock, so that two who look at once do not take each other for the owner.
 pub fn is_alive(dir: &Path, owner: &OwnerId) -> bool {
     match File::open(lock_path(dir, owner)) {

@@ -19,6 +19,7 @@ const POLL: Duration = Duration::from_millis(25);
 pub struct Turn {
     workspace: Workspace,
     lock: Arc<Lock>,
+    signature: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -50,14 +51,29 @@ impl Workspace {
     pub async fn turn(&self) -> Result<Turn> {
         loop {
             if let Some(lock) = self.with(|site| Lock::try_take(&site.store.lock_path("turn"))).await? {
-                return Ok(Turn { workspace: self.clone(), lock: Arc::new(lock) });
+                return Ok(Turn { workspace: self.clone(), lock: Arc::new(lock), signature: None });
             }
             tokio::time::sleep(POLL).await;
         }
     }
+
+    /// How `work` landed in a turn that was [signed](Turn::signed) so, if it did. Half a landing is taken back.
+    pub async fn landing_by(&self, signature: String, work: &Work) -> Result<Option<Landed>> {
+        let work = work.clone();
+        self.with(move |site| match site.proof(&signature).exists() {
+            true => Ok(files::load(&site.receipt(&work))),
+            false => site.hold_files().map(|_| None),
+        })
+        .await
+    }
 }
 
 impl Turn {
+    /// So that whoever finds the caller dead can ask whether it had landed.
+    pub fn signed(self, signature: String) -> Self {
+        Self { signature: Some(signature), ..self }
+    }
+
     /// Merges `work` with what the user sees now, and writes none of the user's files.
     pub async fn merge(&self, work: &Work) -> Result<Merge> {
         let work = work.clone();
@@ -79,8 +95,8 @@ impl Turn {
     /// Writes all of the merge or none of it. Work that has landed before and is still there gives its first
     /// [`Landed`] again, so a step that a crash kept from being recorded can simply be repeated.
     pub async fn apply(&self, merged: &Merged) -> Result<Applied> {
-        let merged = merged.clone();
-        self.with(move |site| site.apply(&merged)).await
+        let (merged, signature) = (merged.clone(), self.signature.clone());
+        self.with(move |site| site.apply(&merged, signature.as_deref())).await
     }
 
     pub(super) async fn undo(&self, landings: &[Landed]) -> Result<Vec<String>> {
@@ -126,7 +142,7 @@ impl Site {
         Ok(deltas)
     }
 
-    fn apply(&self, Merged { onto, tree, work, .. }: &Merged) -> Result<Applied> {
+    fn apply(&self, Merged { onto, tree, work, .. }: &Merged, signature: Option<&str>) -> Result<Applied> {
         let listed: Vec<_> = work.ignored.iter().map(|file| file.path.clone()).collect();
         let extras = self.deliverables(&work.tree, &work.whole, &listed)?;
         let mut taken = self.obstructed(&extras);
@@ -138,7 +154,7 @@ impl Site {
             .extend(extras.iter().map(|extra| extra.name.clone()).filter(|name| !self.may_land(name) || clashes(name)));
         let (skipped, copied): (Vec<_>, Vec<_>) = extras.into_iter().partition(|extra| taken.contains(&extra.name));
         let after = self.store.edit(tree, &copied)?;
-        let receipt = self.receipts().join(format!("{}-{}", work.base, work.whole));
+        let receipt = self.receipt(work);
         if after == *onto
             && let Some(earlier) = files::load(&receipt)
         {
@@ -147,7 +163,7 @@ impl Site {
         let shown = |deltas: &[Delta]| self.shown(deltas.iter().map(|delta| &delta.name));
         let landed = Landed { before: onto.clone(), after, copied: shown(&copied), skipped: shown(&skipped) };
         files::save(&receipt, &landed)?;
-        let stale = self.write(onto, &landed.after);
+        let stale = self.write(onto, &landed.after, signature.map(|signature| self.proof(signature)).as_deref());
         if stale.as_ref().is_ok_and(Vec::is_empty) {
             return Ok(Applied::Landed(landed));
         }
@@ -176,7 +192,7 @@ impl Site {
             tree = outcome.tree;
         }
         if refused.is_empty() {
-            refused = self.write(&now, &tree)?;
+            refused = self.write(&now, &tree, None)?;
         }
         if !refused.is_empty() {
             refused.sort();
@@ -191,6 +207,14 @@ impl Site {
         let is_undone = |receipt: &PathBuf| files::load(receipt).is_some_and(|landed| landings.contains(&landed));
         files::children(&self.receipts()).filter(is_undone).try_for_each(|receipt| files::remove(&receipt))?;
         Ok(self.shown(self.store.diff(&now, &tree)?.iter().map(|delta| &delta.name)))
+    }
+
+    fn receipt(&self, work: &Work) -> PathBuf {
+        self.receipts().join(format!("{}-{}", work.base, work.whole))
+    }
+
+    fn proof(&self, signature: &str) -> PathBuf {
+        self.receipts().join(signature)
     }
 
     pub(super) fn receipts(&self) -> PathBuf {

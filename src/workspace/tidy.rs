@@ -49,6 +49,7 @@ pub(super) fn run(site: &Arc<Site>, rule: &Rule) -> Result<()> {
     remove_older(&site.previews(), rule.grace)?;
     remove_older(&store.dir.join("scratch"), DAY)?;
     remove_older(&site.receipts(), rule.keep)?;
+    remove_older(&site.leavings(), rule.keep)?;
     remove_older(&site.rescues(), rule.keep)?;
 
     let in_slots: HashSet<_> = slot::trees_in_use(site).into_iter().map(|tree| store.kept().join(tree.0)).collect();

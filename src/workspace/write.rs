@@ -22,8 +22,8 @@ struct Journal {
 
 impl Site {
     /// Turns the files that differ between the trees from `before` into `after`. If some are not as in `before`, it
-    /// writes nothing and returns their names.
-    pub(super) fn write(&self, before: &TreeId, after: &TreeId) -> Result<Vec<Name>> {
+    /// writes nothing and returns their names. `proof` comes to exist at the very moment that the write is for good.
+    pub(super) fn write(&self, before: &TreeId, after: &TreeId, proof: Option<&Path>) -> Result<Vec<Name>> {
         let deltas = self.store.diff(before, after)?;
         if deltas.is_empty() {
             return Ok(Vec::new());
@@ -35,12 +35,15 @@ impl Site {
         stale.extend(self.obstructed(&deltas));
         if stale.is_empty() {
             files::save(&self.journal(), &Journal { before: before.clone(), after: after.clone() })?;
-            if let Err(cause) = self.swap(&deltas, &staged) {
+            let close = |()| match proof {
+                Some(proof) => fs::rename(self.journal(), proof).at(proof),
+                None => files::remove(&self.journal()),
+            };
+            if let Err(cause) = self.swap(&deltas, &staged).and_then(close) {
                 // If this fails too, the journal stays and the next call tries again.
                 let _ = self.recover();
                 return Err(cause);
             }
-            files::remove(&self.journal())?;
         }
         // What stays is removed by the next landing.
         let _ = files::remove(&staged);

@@ -107,3 +107,22 @@ async fn w6_over_the_size_bound_the_oldest_work_goes_first() {
     }
     assert_eq!(kept, [false, false, true, true]);
 }
+
+#[tokio::test]
+async fn a_dead_holders_work_is_found_and_is_never_that_of_the_slots_next_holder() {
+    let project = Project::new("");
+    let workspace = project.open().await;
+    let left = async |signature: &str| {
+        let work = workspace.left_by(signature.into(), "1".into()).await.unwrap();
+        work.map(|work| paths(&work.files).join(" "))
+    };
+    for name in ["first", "second"] {
+        let slot = start(&workspace).await;
+        slot.sign(name.into()).await.unwrap();
+        project.sh_in(&slot, &format!("echo x > {name}.txt"));
+    }
+    let expected = [Some("first.txt".into()), Some("second.txt".into()), None];
+    assert_eq!([left("first").await, left("second").await, left("third").await], expected);
+    workspace.tidy(Rule { idle_slots: 0, ..Rule::default() }).await.unwrap();
+    assert_eq!([left("first").await, left("second").await, left("third").await], expected);
+}

@@ -132,3 +132,15 @@ async fn a_landing_that_a_crash_cut_short_is_taken_back_by_the_next_call() {
     project.open().await.snapshot().await.unwrap();
     assert_eq!(project.sh("git status --porcelain; cat d.txt"), " M d.txt\nuser\n");
 }
+
+#[tokio::test]
+async fn a_landing_is_found_by_its_signature_though_its_lines_were_edited_since() {
+    let project = Project::new("");
+    let workspace = project.open().await;
+    let (_slot, work) = project.work(&workspace, "echo m > b.txt").await;
+    let turn = workspace.turn().await.unwrap().signed("dead".into());
+    let Applied::Landed(landed) = turn.apply(&merged(&turn, &work).await).await.unwrap() else { panic!() };
+    project.sh("echo later >> b.txt");
+    assert_eq!(workspace.landing_by("dead".into(), &work).await.unwrap(), Some(landed));
+    assert_eq!(workspace.landing_by("another".into(), &work).await.unwrap(), None);
+}

@@ -115,6 +115,8 @@ impl Driver {
                         self.advance(Extras::default(), None).await?;
                     }
                 }
+                // After a crash, only a stored sign of life keeps mail from being delivered again.
+                () = self.scene.spoke.notified(), if self.course.carries_mail() => self.save_streamed().await?,
                 Some(act) = acts.recv() => {
                     self.course.now = now();
                     if let Some(reply) = act(&mut self.course) {
@@ -126,12 +128,7 @@ impl Driver {
                     self.courier.complete(errand, &mut self.course);
                     self.advance(Extras::default(), None).await?;
                 }
-                _ = save.tick(), if !self.live.is_empty() => {
-                    let records = self.core.feed.unsaved(&self.scene.run);
-                    if !records.is_empty() {
-                        self.core.write(move |tables| records.iter().try_for_each(|record| tables.put_record(record))).await?;
-                    }
-                }
+                _ = save.tick(), if !self.live.is_empty() => self.save_streamed().await?,
             }
         }
         Ok(())
@@ -145,6 +142,14 @@ impl Driver {
             code: Code::Conflict,
             text: text!("没有人可问，已中断", "Interrupted, with nobody to ask").because(&reason),
         })
+    }
+
+    async fn save_streamed(&self) -> Result<()> {
+        let records = self.core.feed.unsaved(&self.scene.run);
+        if !records.is_empty() {
+            self.core.write(move |tables| records.iter().try_for_each(|record| tables.put_record(record))).await?;
+        }
+        Ok(())
     }
 
     async fn finish(&mut self, brief: Brief, Ended { mut report, memory }: Ended) -> Result<()> {

@@ -56,6 +56,9 @@ impl Course {
             return Some(outcome);
         }
         let task = &mut self.run.tasks[id.0];
+        if current.step == Step::Land && task.view.delivery == Some(Delivery::Landed) {
+            return Some(Outcome::Done);
+        }
         let nothing_to_land = current.step == Step::Land && !task.kept.latest().is_some_and(Work::can_land);
         task.view.delivery.take_if(|_| nothing_to_land);
         (nothing_to_land || current.step == Step::Check && task.cast.checks.is_empty()).then_some(Outcome::Done)

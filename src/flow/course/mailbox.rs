@@ -156,6 +156,10 @@ impl Course {
         letters.iter().fold(Prompt::new(""), |prompt, letter| self.quote(prompt, letter))
     }
 
+    pub fn carries_mail(&self) -> bool {
+        self.mailbox.unread.values().flatten().any(|letter| matches!(state(letter), Postage::Carried { .. }))
+    }
+
     /// For mail that a member has fetched itself, in mid-turn.
     pub(in crate::flow) fn read_mail(&mut self, seat: SeatId, task: TaskId, ids: &[AttemptId]) {
         let letters =

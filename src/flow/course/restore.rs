@@ -34,7 +34,10 @@ impl Course {
         }
         course.restore_mail(mail);
 
-        let worn_out = |task: &&TaskState| task.acceptance().is_none() && task.progress.recoveries > MAX_RECOVERIES;
+        let worn_out = |task: &&TaskState| {
+            let is_open = task.acceptance().is_none() && task.view.delivery != Some(Delivery::Landed);
+            is_open && task.progress.recoveries > MAX_RECOVERIES
+        };
         let worn_out: Vec<_> = course.run.tasks.iter().filter(worn_out).map(|task| task.view.id).collect();
         for id in &worn_out {
             course.task_mut(*id).fault = Some(fault!(

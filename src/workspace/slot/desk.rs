@@ -53,7 +53,8 @@ impl Desk {
         base.ok_or_else(|| error!(Workspace, "工作树 {root} 不存在", "The worktree {root} is gone"))
     }
 
-    pub fn measure(&mut self) -> Result<Work> {
+    /// A measurement that is not remembered.
+    pub fn look(&mut self) -> Result<Work> {
         let base = self.base()?;
         let mut work = self.describe(&base, &self.capture(&self.layout(&base)?)?)?;
         // The middle line of a marker has no label, so it is told from a heading's underline by counting.
@@ -62,6 +63,11 @@ impl Desk {
                 work.unresolved.push(path.clone());
             }
         }
+        Ok(work)
+    }
+
+    pub fn measure(&mut self) -> Result<Work> {
+        let work = self.look()?;
         self.note_edits();
         self.remember(&work);
         self.state.seen = Some(work.whole.clone());

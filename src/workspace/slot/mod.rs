@@ -10,6 +10,7 @@ mod provide;
 mod reset;
 mod scan;
 mod state;
+mod tenant;
 mod view;
 
 use std::path::{Path, PathBuf};

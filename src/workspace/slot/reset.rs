@@ -23,6 +23,7 @@ impl Desk {
     pub fn reset(&mut self, base: &TreeId, set_up: Option<String>) -> Result<bool> {
         self.site.store.require([base])?;
         create_private_dir(&self.records).at(&self.records)?;
+        self.evict()?;
         let site = self.site.clone();
         let (needs, is_set_up) = both(|| Needs::of(&site, base), || self.start_over(base, set_up.as_deref()));
         let (needs, is_set_up) = (needs?, is_set_up?);
@@ -47,7 +48,7 @@ impl Desk {
             }
         }
         self.remove()?;
-        create_private_dir(&self.records).at(&self.records)?;
+        self.sign("")?;
         fs::create_dir(&self.root).at(&self.root)?;
         self.check_out(base).map(|()| false)
     }
@@ -130,6 +131,7 @@ pub fn remove_idle(site: &Arc<Site>, rule: &Rule) -> Result<()> {
             && let Some(mut desk) = Desk::take(site, &name)?
         {
             let base = desk.state.base.clone().map_or_else(|| site.snapshot(&[]), Ok)?;
+            desk.evict()?;
             desk.rescue(&base)?;
             desk.remove()?;
         }
