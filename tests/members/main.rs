@@ -25,6 +25,7 @@ mod backoff;
 mod confinement;
 mod endpoints;
 mod faults;
+mod fuzz;
 mod image;
 mod keys;
 mod kit;
