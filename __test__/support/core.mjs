@@ -2,7 +2,7 @@
 
 import { createRequire } from 'node:module'
 
-const { Core } = createRequire(import.meta.url)(`../../council.${process.platform}-${process.arch}.node`)
+export const { Core } = createRequire(import.meta.url)(`../../council.${process.platform}-${process.arch}.node`)
 
 export async function openCore(home) {
   const core = new Core(

@@ -1,6 +1,6 @@
 import { until } from './until.mjs'
 
-function parse(frame) {
+export function parseFrame(frame) {
   const values = (name) => [...frame.matchAll(new RegExp(`^${name}: ?([^\\n]*)`, 'gm'))].map((match) => match[1])
   const data = values('data')
   return data.length ? [{ id: values('id')[0], event: values('event')[0], data: JSON.parse(data.join('\n')) }] : []
@@ -22,7 +22,7 @@ export async function readEvents(open) {
     for await (const text of response.body.pipeThrough(new TextDecoderStream())) {
       const frames = (rest + text).split('\n\n')
       rest = frames.pop()
-      stream.events.push(...frames.flatMap(parse))
+      stream.events.push(...frames.flatMap(parseFrame))
     }
   }
   collect()
