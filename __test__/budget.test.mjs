@@ -77,6 +77,48 @@ for (const kind of ['codex', 'claude', '代码']) {
   })
 }
 
+test('meters follow the stream without a request, and a command in the background does not outlast the cap', async () => {
+  const { model, host, page } = views
+  const group = await newGroup(host, { kinds: ['codex'], policy: { ...NO_REVIEW, runBudget: { tokens: 2500 } } })
+  await show(group.session)
+  let allowed = 0
+  model.script = steps({
+    work: async ({ step }) => {
+      await until(() => step < allowed, { timeoutMs: 60_000 })
+      return costly(step ? shell('true') : call('exec_command', { cmd: 'sleep 600', yield_time_ms: 250 }))
+    },
+  })
+  const runId = await group.start([{ member: 'codex', task: 'Serve' }])
+  // The host hides the progress strip while a card is up.
+  const gauge = (hasText) => page.locator('[data-council-meter=run]', { hasText }).waitFor({ state: 'attached' })
+  await gauge('0 / 2.5K')
+
+  const requests = []
+  const note = (request) => request.url().includes('/council/api/') && requests.push(request.url())
+  /** Lets the page's timers run, as only a wait can show that it asks nothing. */
+  const linger = () => page.evaluate(() => new Promise((done) => setTimeout(done, 1200)))
+  page.on('request', note)
+  for (allowed = 1; allowed < 3; allowed++) await gauge(`${allowed}K / 2.5K`)
+  allowed = Number.POSITIVE_INFINITY
+  assert.equal((await status(runId, 'waiting')).hold.meter.spent.tokens, 3000)
+  await gauge('3K / 2.5K')
+  await linger()
+  assert.deepEqual(requests, [])
+
+  await answer(/Stop/)
+  await status(runId, 'done')
+  await views.tab('Council')
+  await views.tab('Budget')
+  const card = page.getByRole('region', { name: 'Group budget' })
+  await card.getByText('3K tokens').waitFor()
+  requests.length = 0
+  await host.post('/budget', { scope: 'group', id: group.id, reset: true })
+  await card.getByText('0 tokens').waitFor()
+  await linger()
+  page.off('request', note)
+  assert.deepEqual(requests, [])
+})
+
 test('a group has a budget in money, says what is unpriced, and is changed and reset in the page', async (t) => {
   const { model, host, page } = views
   for (const bad of [
@@ -240,7 +282,14 @@ test('a plan waits, is edited in the page for this run only, and starts on a cli
   const { members } = (await host.get('/state')).state
   assert.equal(members.find(({ id }) => id === group.members.codex).model, 'gpt-5.5')
 
-  const declined = await group.start([{ member: 'codex', task: 'Never' }])
+  // Stopping at the group's cap leaves another run's plan waiting.
+  await host.post('/groups/policy', { id: group.id, budget: { tokens: 1 } })
+  const never = [{ member: 'codex', task: 'Never' }]
+  const [capped, declined] = [await group.start(never), await group.start(never)]
+  await host.post('/runs/approve', { runId: capped })
+  await answer(/Stop/)
+  await ended(host, capped)
+  await host.post('/runs/plan', { runId: declined, assignments: never })
   await host.post('/runs/cancel', { runId: declined })
   assert.deepEqual((await ended(host, declined)).warnings, ['计划没有获得批准，任何任务都没有开始'])
 })

@@ -84,8 +84,12 @@ impl Feed {
     }
 
     pub fn state_changed(&self) {
+        self.broadcast(Batch { state_changed: true, ..Batch::default() });
+    }
+
+    pub fn broadcast(&self, batch: Batch) {
         let streams = self.inner.lock().streams.keys().copied().collect();
-        self.send(streams, None, Batch { state_changed: true, ..Batch::default() });
+        self.send(streams, None, batch);
     }
 
     /// Returns whether this is the first sign that the model has had its prompt.

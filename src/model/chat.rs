@@ -238,6 +238,10 @@ pub struct Batch {
     pub tasks: Vec<TaskView>,
     pub records: Vec<Record>,
     pub deltas: Vec<Delta>,
+    /// The budgets that have changed, whichever session spent from them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[ts(as = "Option<Vec<super::Meter>>", optional)]
+    pub meters: Vec<super::Meter>,
     /// For a session of the role chain: its project's latest round.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[ts(optional)]

@@ -10,7 +10,7 @@ import { useMeters } from './useMeters'
 /** The group editor's section. */
 export function Budgets({ council: { group, config } }: { council: Council }) {
   const [session, configure] = [useSession(), useConfigure()]
-  const { all, change } = useMeters({ scope: 'group', id: group.id }, true)
+  const { all, change } = useMeters({ scope: 'group', id: group.id })
   return (
     <div className="cc-cards">
       {all.map((meter) => (

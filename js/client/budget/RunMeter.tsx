@@ -1,7 +1,5 @@
 import { useState } from 'react'
 import type { RunView } from '../../wire/RunView'
-import { useRound } from '../data/session'
-import { isBusy } from '../data/status'
 import { t } from '../i18n'
 import { Button } from '../ui/Button'
 import { Dialog } from '../ui/Dialog'
@@ -9,10 +7,7 @@ import { BudgetCard } from './BudgetCard'
 import { fullness, Gauge } from './Gauge'
 import { useMeters } from './useMeters'
 
-function useRunMeters({ runId }: RunView) {
-  const round = useRound(runId)
-  return useMeters({ scope: 'run', id: runId }, round !== undefined && isBusy(round))
-}
+const useRunMeters = ({ runId }: RunView) => useMeters({ scope: 'run', id: runId })
 
 /** The fullest of the budgets that pay for a run, or else its own. Pressing it opens them all. */
 export function RunMeter({ run, onlyCapped = false }: { run: RunView; onlyCapped?: boolean }) {

@@ -1,35 +1,41 @@
-import { useEffect, useMemo } from 'react'
+import { useCallback, useEffect, useRef, useState } from 'react'
 import type { Account } from '../../wire/Account'
 import type { Cap } from '../../wire/Cap'
 import type { Meter } from '../../wire/Meter'
-import { post } from '../data/api'
+import { get, post } from '../data/api'
 import { useCell } from '../data/cell'
-import { Resource } from '../data/requests'
-import { useSession } from '../data/session'
-
-const POLL_MS = 1000
+import { accountKey, useSession } from '../data/session'
 
 export interface Meters {
   all: Meter[]
   change(account: Account, change: { cap: Cap } | { reset: true }): Promise<void>
 }
 
-/** The account's meter, after those of the others that pay for it. Other sessions spend too, so a `live` one polls. */
-export function useMeters({ scope, id }: Account, live: boolean): Meters {
-  const resource = useMemo(() => new Resource<{ meters: Meter[] }>('/budget', { query: { scope, id } }), [scope, id])
-  const state = useCell(useSession().state)
-  // A new state may hold new caps.
+/** The account's meter, after those of the others that pay for it. They are read once, and the stream does the rest. */
+export function useMeters({ scope, id }: Account): Meters {
+  const session = useSession()
+  const [state, streamed] = [useCell(session.state), useCell(session.meters)]
+  const [read, setRead] = useState({ meters: [] as Meter[], before: streamed })
+  const asked = useRef(0)
+  const load = useCallback(async () => {
+    const [turn, before] = [++asked.current, session.meters.get()]
+    const { meters } = await get<{ meters: Meter[] }>('/budget', { scope, id })
+    if (turn === asked.current) setRead({ meters, before })
+  }, [session, scope, id])
+  // A new state may hold new caps, and follows every gap in the stream. The page reports a lost host elsewhere.
   useEffect(() => {
-    void resource.load()
-    if (!live) return
-    const timer = setInterval(() => document.hidden || resource.cell.get().loading || resource.load(), POLL_MS)
-    return () => clearInterval(timer)
-  }, [resource, live, state])
+    if (state) load().catch(() => {})
+  }, [load, state])
   return {
-    all: useCell(resource.cell).value?.meters ?? [],
+    // What has been streamed since the request was made outranks its reply.
+    all: read.meters.map((meter) => {
+      const key = accountKey(meter.account)
+      const latest = streamed.get(key)
+      return latest && latest !== read.before.get(key) ? latest : meter
+    }),
     async change(account, change) {
       await post('/budget', { ...account, ...change })
-      await resource.load()
+      await load()
     },
   }
 }

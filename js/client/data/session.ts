@@ -1,5 +1,7 @@
 import { createContext, useContext } from 'react'
+import type { Account } from '../../wire/Account'
 import type { Batch } from '../../wire/Batch'
+import type { Meter } from '../../wire/Meter'
 import type { Mode } from '../../wire/Mode'
 import type { RoundView } from '../../wire/RoundView'
 import type { RunId } from '../../wire/RunId'
@@ -13,6 +15,8 @@ import { isBusy } from './status'
 import { Stream } from './stream'
 import { knownFrom, type Round, Transcript } from './transcript'
 
+export const accountKey = ({ scope, id }: Account): string => `${scope}:${id}`
+
 /** What all the views of one host session share: its state, its runs and the one stream that feeds them. */
 export class Session {
   static readonly #shown = new Map<string, Session>()
@@ -23,6 +27,8 @@ export class Session {
   readonly transcript = new Transcript()
   /** In a session of the role chain: its project's latest round. */
   readonly chain = new Cell<RoundView | null>(null)
+  /** The latest that the stream has said of each budget, by `accountKey`. */
+  readonly meters = new Cell<ReadonlyMap<string, Meter>>(new Map())
   /** What the user has typed for a member and not sent. It outlasts a change of tab. */
   readonly draft = new Cell('')
   readonly stream: Stream
@@ -118,6 +124,8 @@ export class Session {
     setServerTime(batch.now)
     this.transcript.apply(batch)
     if (batch.chain) this.chain.set(batch.chain)
+    const meters = batch.meters?.map((meter) => [accountKey(meter.account), meter] as const)
+    if (meters) this.meters.set(new Map([...this.meters.get(), ...meters]))
     if (batch.stateChanged) void this.refresh()
     this.#connect()
   }

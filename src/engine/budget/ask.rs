@@ -74,14 +74,15 @@ impl Core {
         runs.retain(|run| run.accounts.contains(&meter.account));
         for run in runs {
             let line = line.clone();
-            // It fails only if the run has ended.
-            let _ = run
-                .act(|course| {
-                    course.run.head.warnings.push(line);
-                    Ok(())
-                })
-                .await;
-            run.cancel(Target::Run).await;
+            let spends = run.act(|course| {
+                // A plan that waits for approval costs nothing, and stopping its run would throw it away.
+                let spends = course.run.head.view.proposal.is_none();
+                course.run.head.warnings.extend(spends.then_some(line));
+                Ok(spends)
+            });
+            if !matches!(spends.await, Ok(false)) {
+                run.cancel(Target::Run).await;
+            }
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Budgets: every metered request is charged at once to its run, and to the run's group or team.
 //!
-//! The totals are in memory, where the checks read them, and are added to the database within a second.
+//! The totals are in memory, where the checks read them, and reach the database and the pages within a second.
 
 mod ask;
 mod pause;
@@ -34,6 +34,8 @@ pub(super) struct Budgets {
 
 #[derive(Default)]
 struct Entry {
+    /// The accounts that pay for this one, and then itself.
+    line: Vec<Account>,
     stored: Book,
     /// On its way to the database, or refused by it so far.
     saving: Spent,
@@ -87,13 +89,15 @@ impl Core {
         let (_syncing, wanted) = (self.budgets.syncing.lock().await, accounts.to_vec());
         let books: Vec<_> =
             self.read(move |tables| wanted.iter().map(|account| tables.book(account)).collect()).await?;
-        for (account, book) in accounts.iter().zip(books) {
-            self.budgets.entries.lock().entry(account.clone()).or_default().stored = book;
+        for (place, (account, book)) in accounts.iter().zip(books).enumerate() {
+            let mut entries = self.budgets.entries.lock();
+            let entry = entries.entry(account.clone()).or_default();
+            (entry.line, entry.stored) = (accounts[..=place].to_vec(), book);
         }
         Ok(())
     }
 
-    /// Stores all charges so far, then a change to one account.
+    /// Stores all charges so far, then a change to one account, and shows them.
     async fn sync(&self, change: Option<(Account, Amendment)>) -> Result<()> {
         let _syncing = self.budgets.syncing.lock().await;
         let mut charges = Vec::new();
@@ -104,6 +108,7 @@ impl Core {
         if charges.is_empty() && change.is_none() {
             return Ok(());
         }
+        let touched: Vec<_> = charges.iter().map(|it| &it.0).chain(change.iter().map(|it| &it.0)).cloned().collect();
         let stored = self.write(move |tables| {
             let mut books = Vec::new();
             for (account, spent) in charges {
@@ -115,13 +120,23 @@ impl Core {
             }
             Ok(books)
         });
-        for (book, account) in stored.await? {
+        let stored = stored.await;
+        for (book, account) in stored.iter().flatten().cloned() {
             let mut entries = self.budgets.entries.lock();
             let entry = entries.entry(account).or_default();
             (entry.stored, entry.saving) = (book, Spent::default());
         }
         self.budgets.changed.send_replace(());
-        Ok(())
+        self.show_meters(&touched);
+        stored.map(drop)
+    }
+
+    fn show_meters(&self, accounts: &[Account]) {
+        let meter = |account| {
+            let line = self.budgets.entries.lock().get(account)?.line.clone();
+            self.meters(&line).pop()
+        };
+        self.feed.broadcast(Batch { meters: accounts.iter().filter_map(meter).collect(), ..Batch::default() });
     }
 
     pub(super) async fn change_book(

@@ -1,6 +1,7 @@
 //! One attempt's spending, and the moments at which it can be paused with nothing lost.
 
 use std::collections::HashSet;
+use std::mem::take;
 
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
@@ -21,9 +22,12 @@ pub(in crate::engine) struct Allowance<'a> {
 /// Finds the gaps between a member's tool calls and its next answer.
 #[derive(Default)]
 struct Lull {
-    /// Codex tells what a request used only after the tools that it called have ended.
+    /// Codex tells what a request used only after the tools that it called have returned. One that is still running
+    /// then is in the background, like a server, and may never end.
     bills_late: bool,
     running: HashSet<String>,
+    /// Whether it has spoken since it last called a tool or was billed.
+    answering: bool,
     after_tools: bool,
 }
 
@@ -32,14 +36,17 @@ impl Lull {
         match activity {
             Activity::ToolStarted { id, .. } => {
                 self.running.insert(id.clone());
-                self.after_tools = false;
+                (self.answering, self.after_tools) = (false, false);
             }
             Activity::ToolEnded { id, .. } if self.running.remove(id) => {
                 self.after_tools = self.running.is_empty();
                 return self.after_tools && !self.bills_late;
             }
-            Activity::Text(_) => self.after_tools = false,
-            Activity::Usage(_) => return std::mem::take(&mut self.after_tools) && self.bills_late,
+            Activity::Text(_) => (self.answering, self.after_tools) = (true, false),
+            Activity::Usage(_) => {
+                let (answering, after_tools) = (take(&mut self.answering), take(&mut self.after_tools));
+                return self.bills_late && !answering && (after_tools || !self.running.is_empty());
+            }
             _ => {}
         }
         false
@@ -120,5 +127,11 @@ mod tests {
         assert_eq!(lulls(false, "u)"), [0; 0]);
         assert_eq!(lulls(true, "()[]utu"), [4]);
         assert_eq!(lulls(true, "()tu"), [0; 0]);
+    }
+
+    #[test]
+    fn a_command_in_the_background_does_not_keep_codex_from_pausing() {
+        assert_eq!(lulls(true, "t(u[]uutu"), [2, 5, 6]);
+        assert_eq!(lulls(true, "(ut)u"), [1]);
     }
 }
