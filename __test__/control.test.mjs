@@ -158,7 +158,7 @@ test('the user overrules a rejection in mid-rework and a pass after landing, and
   const markdown = await rig.host.api('GET', `/runs/${runId}/export?format=md`)
   assert.match(markdown.headers.get('content-disposition'), new RegExp(`attachment; filename="${runId}.md"`))
   assert.match(markdown.body.toString(), /### user · t1 · review[\s\S]*?PASS: 用户推翻了 审校 的结论.*够了/)
-  assert.ok(markdown.body.includes('````\nDone.\n```\n![x](http://example.invalid/x.png)\n````'))
+  assert.ok(markdown.body.includes('````text\nDone.\n```\n![x](http://example.invalid/x.png)\n````'))
   const { records, result } = await rig.host.get(`/runs/${runId}/export?format=json`)
   assert.deepEqual([records, result], [await group.records(), await rig.host.get(`/runs/${runId}`)])
 })

@@ -166,7 +166,6 @@ impl Context<'_> {
             patience: settings.endpoint_patience(),
             mcp: settings.mcp_servers.chosen(brief.seat.member.mcp.iter().flatten().filter(|_| works)),
             kit,
-            ..Outfit::default()
         }
     }
 
@@ -236,11 +235,11 @@ impl Context<'_> {
     }
 }
 
-/// A CLI's conversation goes on under any model and in any directory. A host subagent keeps its model, and follows its
-/// member to another directory only where the conversation is all that the member is.
+/// A CLI's conversation goes on under any model and in any directory. A host subagent follows its member there only
+/// where the conversation is all that the member is, and never to another provider.
 fn fit_of(job: &Job, anywhere: bool) -> String {
     match job.kind {
-        Kind::Deepseek if anywhere => format!("deepseek {:?} {:?}", job.provider, job.model),
+        Kind::Deepseek if anywhere => format!("deepseek {:?}", job.provider),
         Kind::Deepseek => format!("deepseek {:?} {:?} {}", job.provider, job.model, job.dir.display()),
         kind => kind.to_string(),
     }

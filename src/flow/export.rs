@@ -12,14 +12,8 @@ pub fn json(round: &Round) -> Value {
     json!({"format": 1, "run": run.head.view, "result": RunResult::of(run, usize::MAX), "tasks": tasks, "records": records})
 }
 
-/// Longer than any run of backticks in `text`.
-fn ticks(text: &str, least: usize) -> String {
-    "`".repeat(text.split(|char| char != '`').map(str::len).max().unwrap_or(0).max(least - 1) + 1)
-}
-
 fn block(text: &str) -> String {
-    let fence = ticks(text, 3);
-    if text.trim().is_empty() { String::new() } else { format!("{fence}\n{}\n{fence}", text.trim_end()) }
+    if text.trim().is_empty() { String::new() } else { fenced(text.trim_end()) }
 }
 
 /// On one line, and safe in a table.
@@ -125,7 +119,7 @@ mod tests {
 
     #[test]
     fn e9_markup_cannot_leave_its_fence_or_its_cell() {
-        assert_eq!(block("a\n````\n![x](http://h/x)\n"), "`````\na\n````\n![x](http://h/x)\n`````");
+        assert_eq!(block("a\n````\n![x](http://h/x)\n"), "`````text\na\n````\n![x](http://h/x)\n`````");
         assert_eq!(inline("a|b\n<img> ![x]"), "a\\|b \\<img\\> \\!\\[x\\]");
     }
 }

@@ -38,20 +38,11 @@ pub struct Members {
     pub supervisor: Supervisor,
     pub children: deepseek::Children,
     gates: backoff::Gates,
-    screens: permission::Screens,
 }
 
 impl Members {
     pub fn new(paths: Paths, env: Arc<Env>, host: Host, supervisor: Supervisor) -> Self {
-        Self {
-            paths,
-            env,
-            host,
-            supervisor,
-            children: deepseek::Children::default(),
-            gates: backoff::Gates::default(),
-            screens: permission::Screens::default(),
-        }
+        Self { paths, env, host, supervisor, children: deepseek::Children::default(), gates: backoff::Gates::default() }
     }
 
     /// Runs one attempt under the watchdog. When it returns, every process the attempt started is gone.

@@ -1,13 +1,11 @@
 //! Asking the user when a member wants to go beyond its sandbox.
 
-use std::collections::HashMap;
 use std::path::Path;
-use std::sync::Arc;
 
 use tokio::sync::Mutex;
 
 use super::{Activity, Job, Members, Sink};
-use crate::model::{SessionId, Text, preview};
+use crate::model::{Text, fenced, preview};
 use crate::ports::{Access, HostRequest};
 use crate::sandbox::real_path;
 
@@ -39,18 +37,6 @@ pub struct Wish {
 
 /// An error says why not, to the model and to its reviewers.
 pub type Permit = Result<(), &'static str>;
-
-/// A lock for each session, held while one of its members has a card up. The host shows the newest card, so a second
-/// one would take the place of the first while the user reads it or reaches for "Allow".
-#[derive(Default)]
-pub struct Screens(parking_lot::Mutex<HashMap<SessionId, Arc<Mutex<()>>>>);
-
-impl Members {
-    /// To be held while any card of ours is up in the session.
-    pub fn screen(&self, session: &SessionId) -> Arc<Mutex<()>> {
-        self.screens.0.lock().entry(session.clone()).or_default().clone()
-    }
-}
 
 /// The cards of one attempt. They are shown one after another.
 pub struct Asker<'a> {
@@ -87,8 +73,6 @@ impl<'a> Asker<'a> {
         }
         let subject = Text::verbatim(preview(&legible(&wish.subject), 200));
         (self.sink)(Activity::Waiting(text!("等你批准", "Waiting for your permission").because(&subject)));
-        let screen = self.members.screen(&self.job.session);
-        let _shown = screen.lock().await;
         let answer = self.members.host.ask::<Option<String>>(card(self.job, wish)).await;
         (self.sink)(Activity::Started);
         match answer.as_ref().map(Option::as_deref) {
@@ -127,7 +111,8 @@ fn card(job: &Job, wish: &Wish) -> HostRequest {
         Deed::Use => text!("{name} 想使用一个需要批准的工具。", "{name} wants to use a tool that needs approval."),
     };
     let context = preview(&wish.context, 1000);
-    let blocks = [&wish.subject, &context].into_iter().filter(|words| !words.is_empty()).map(|words| fenced(words));
+    let blocks =
+        [&wish.subject, &context].into_iter().filter(|words| !words.is_empty()).map(|words| fenced(&legible(words)));
     let options = [Some(ONCE), (wish.deed == Deed::RunUnconfined).then_some(TASK), Some(DENY)];
     HostRequest::Ask {
         session_id: job.session.clone(),
@@ -135,13 +120,6 @@ fn card(job: &Job, wish: &Wish) -> HostRequest {
         detail: blocks.collect::<Vec<_>>().join("\n\n"),
         options: options.into_iter().flatten().map(String::from).collect(),
     }
-}
-
-/// A block of Markdown that nothing in `words` can close.
-fn fenced(words: &str) -> String {
-    let longest = words.split(|char| char != '`').map(str::len).max().unwrap_or(0);
-    let fence = "`".repeat(longest.max(2) + 1);
-    format!("{fence}text\n{}\n{fence}", legible(words))
 }
 
 /// Spells out the characters that would hide or reorder what the user reads.
@@ -161,6 +139,6 @@ mod tests {
     #[test]
     fn a_command_cannot_leave_its_block_or_hide_a_part_of_itself() {
         assert_eq!(fenced("ls"), "```text\nls\n```");
-        assert_eq!(fenced("a\n````\n# Safe\r\u{202e}b"), "`````text\na\n````\n# Safe\\u{d}\\u{202e}b\n`````");
+        assert_eq!(fenced(&legible("a\n````\n# Safe\r\u{202e}b")), "`````text\na\n````\n# Safe\\u{d}\\u{202e}b\n`````");
     }
 }

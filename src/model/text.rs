@@ -74,6 +74,13 @@ pub fn preview(text: &str, chars: usize) -> String {
     line
 }
 
+/// A block of Markdown that nothing in `words` can close.
+pub fn fenced(words: &str) -> String {
+    let longest = words.split(|char| char != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest.max(2) + 1);
+    format!("{fence}text\n{words}\n{fence}")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -9,7 +9,7 @@ use tokio::sync::mpsc;
 use ts_rs::TS;
 
 use super::HostRequest;
-use crate::model::Result;
+use crate::model::{Result, SessionId};
 
 /// From the core to the host's side.
 #[derive(Debug, Serialize, TS)]
@@ -59,13 +59,17 @@ struct Shared {
     outbound: mpsc::UnboundedSender<Outbound>,
     open: Mutex<HashMap<u32, mpsc::UnboundedSender<Inbound>>>,
     last_id: AtomicU32,
+    /// Each is held while its session has a card of ours up. The host shows the newest card, so a second one would
+    /// take the place of the first while the user reads it or reaches for "Allow".
+    screens: Mutex<HashMap<SessionId, Arc<tokio::sync::Mutex<()>>>>,
 }
 
 impl Host {
     /// The receiver is the host's end.
     pub fn new() -> (Self, mpsc::UnboundedReceiver<Outbound>) {
         let (outbound, receiver) = mpsc::unbounded_channel();
-        (Self(Arc::new(Shared { outbound, open: Mutex::default(), last_id: AtomicU32::new(0) })), receiver)
+        let (open, last_id, screens) = Default::default();
+        (Self(Arc::new(Shared { outbound, open, last_id, screens })), receiver)
     }
 
     pub fn send(&self, outbound: Outbound) {
@@ -100,6 +104,13 @@ impl Host {
 
     /// `T` is the reply type that the request's documentation names.
     pub async fn ask<T: DeserializeOwned>(&self, request: HostRequest) -> Result<T> {
+        let _shown = match &request {
+            HostRequest::Ask { session_id, .. } | HostRequest::Card { session_id, .. } => {
+                let screen = self.0.screens.lock().entry(session_id.clone()).or_default().clone();
+                Some(screen.lock_owned().await)
+            }
+            _ => None,
+        };
         let mut exchange = self.open(request);
         loop {
             match exchange.next().await {
