@@ -155,6 +155,8 @@ test('the user overrules a rejection in mid-rework and a pass after landing, and
     [['passed', 'passed'], 'judged\nmended\n'],
   )
 
+  assert.equal((await overrule({ ok: false, reason: '再点一次' })).status, 409)
+
   const markdown = await rig.host.api('GET', `/runs/${runId}/export?format=md`)
   assert.match(markdown.headers.get('content-disposition'), new RegExp(`attachment; filename="${runId}.md"`))
   assert.match(markdown.body.toString(), /### user · t1 · review[\s\S]*?PASS: 用户推翻了 审校 的结论.*够了/)
@@ -184,4 +186,30 @@ test('E2: a member whose endpoint is limited hands its half-done task to another
   const heir = rig.requests('work').find(({ via }) => via === 'claude')
   assert.match(part(heir, 'handover'), /codex was at this task[\s\S]*It ran: echo one > a.txt\nIt had said: 先写一半/)
   assert.equal(part(heir, 'changes'), 'A a.txt +1 -0')
+})
+
+test('stopped work that was applied by hand can be retried, and nothing builds on work that was undone', async () => {
+  const repo = repository({ 'README.md': '# Hi\n' })
+  let stalls = true
+  rig.play({
+    work: (request) => (request.step ? (stalls ? hang() : 'Done.') : shell(`echo x >> ${taskOf(request)}.txt`)),
+  })
+  const group = await rig.group({ dir: repo.dir, policy: NO_REVIEW })
+  const runId = await group.start([
+    { key: 'a', member: '代码', task: 'a' },
+    { member: '代码', task: 'b', after: ['a'] },
+  ])
+  async function stop(task) {
+    await asked((request) => taskOf(request) === task && request.step === 1, task)
+    await rig.host.post('/runs/cancel', { runId })
+  }
+  await stop('a')
+  await rig.host.post('/runs/apply', { runId, task: 0 })
+  stalls = false
+  await rig.host.post('/runs/retry', { runId, task: 0 })
+  assert.deepEqual([endings(await ended(rig.host, runId)), repo.read('a.txt')], [['none', 'cancelled'], 'x\nx\n'])
+  await rig.host.post('/runs/undo', { runId })
+  await rig.host.post('/runs/retry', { runId, task: 1 })
+  assert.match((await ended(rig.host, runId)).members[1].error, /「a」的改动已被撤销/)
+  assert.deepEqual(repo.status(), [])
 })

@@ -84,8 +84,7 @@ impl Desk {
             self.slot.take_if(|_| context.brief.footing == Footing::Throwaway).map(|slot| slot.name().to_owned());
         if self.slot.is_none() {
             let preferred = last.as_deref().or(context.brief.slot.as_deref()).or(preferred);
-            // Work that was kept may be older than anything that has landed.
-            self.checks_before = if kept.is_some_and(Work::can_land) { 0 } else { site.landed_checks.lock().len() };
+            self.checks_before = site.landed_checks.lock().len();
             let base = match kept {
                 Some(work) => work.base.clone(),
                 None => workspace.snapshot().await?,

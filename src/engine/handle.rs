@@ -1,5 +1,6 @@
 //! A run as the rest of the engine holds it.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -22,6 +23,8 @@ pub(super) struct Handle {
     pub tool_call_id: Option<String>,
     pub way: Way,
     pub accounts: Vec<Account>,
+    /// Where members without a directory of their own work.
+    pub dir: PathBuf,
     lasts: bool,
     acts: mpsc::UnboundedSender<Act>,
     /// Ends every attempt and leaves the run interrupted.
@@ -51,6 +54,7 @@ impl Handle {
             tool_call_id,
             way: run.way,
             accounts: Account::all_of(run),
+            dir: course.terms(None).dir,
             lasts,
             acts,
             halt,

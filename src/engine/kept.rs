@@ -93,6 +93,7 @@ impl Core {
         for kept in run.tasks.iter().map(|task| &task.kept) {
             kept.landing
                 .iter()
+                .chain(&kept.earlier)
                 .for_each(|landing| landings.entry(kept.workspace.clone()).or_default().push(landing.clone()));
         }
         if landings.is_empty() {
@@ -108,7 +109,7 @@ impl Core {
             let landings: Vec<_> = landings.into_iter().map(|(_, landed)| landed).collect();
             paths.extend(self.workspace(&dir).await?.undo(&landings).await?);
             for task in run.tasks.iter_mut().filter(|task| task.kept.workspace == dir) {
-                if task.kept.landing.take().is_some() {
+                if task.kept.landing.take().is_some() | !std::mem::take(&mut task.kept.earlier).is_empty() {
                     task.view.delivery = Some(Delivery::Undone);
                 }
             }

@@ -158,10 +158,19 @@ impl Core {
         }
         if !off && !input.is_empty() {
             self.host
-                .ask::<()>(HostRequest::Wake { session_id: session, summary: preview(input, 80), text: input.into() })
+                .ask::<()>(HostRequest::Wake {
+                    session_id: session.clone(),
+                    summary: preview(input, 80),
+                    text: input.into(),
+                })
                 .await?;
         }
-        Ok(if off { "已退出团队模式 · Team mode is off" } else { "已进入团队模式 · Team mode is on" }.into())
+        Ok(match (off, self.runs_of(Some(&session)).iter().any(Handle::is_busy)) {
+            (false, _) => "已进入团队模式 · Team mode is on",
+            (true, false) => "已退出团队模式 · Team mode is off",
+            (true, true) => "已退出团队模式，但工作还在进行，可用 /team 回来停止它 · Team mode is off, but its work goes on. Return with /team to stop it",
+        }
+        .into())
     }
 
     async fn set_group(self: &Arc<Self>, session: &SessionId, mode: Mode, lang: Lang) -> Result<()> {

@@ -126,6 +126,8 @@ pub struct Progress {
     pub speaker: Option<SeatId>,
     /// The conversation of the latest review, in case its verdict must be asked for again.
     pub review: Option<ConversationId>,
+    /// Whether some attempt at it may have changed the user's files in place. A later one cannot always measure that.
+    pub touched: bool,
     /// The members that have stood in for seats, in order.
     pub stand_ins: Vec<(SeatId, Member)>,
     /// A review that the user has passed in its reviewer's place, until the task is through it.

@@ -150,6 +150,8 @@ pub struct Kept {
     /// After each attempt at the work, in order.
     pub versions: Vec<(AttemptId, Work)>,
     pub landing: Option<(Millis, Landed)>,
+    /// What the user applied by hand before the task was tried again.
+    pub earlier: Vec<(Millis, Landed)>,
 }
 
 impl Work {

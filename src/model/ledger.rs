@@ -148,8 +148,8 @@ impl RunHead {
 impl RunHead {
     /// Whether a member outlasts the run, so that its usage and memory are worth storing.
     pub fn outlasts(&self, author: &Author) -> bool {
-        ![Author::PLUGIN, "parent", "user"].contains(&author.kind.as_str())
-            && !(self.staffing_created.contains(&author.id) && self.temporary.contains(&author.name))
+        let temporary = self.staffing_created.contains(&author.id) && self.temporary.contains(&author.name);
+        !(temporary || [Author::PLUGIN, "parent", "user"].contains(&author.kind.as_str()))
     }
 }
 
@@ -207,9 +207,10 @@ impl TaskState {
         self.evidence.changes = Some(changes.clone());
         workspace.clone_into(&mut self.kept.workspace);
         self.kept.versions.extend(work.map(|work| (attempt, work)));
+        self.progress.touched |= !isolated && !changes.is_empty();
         self.view.delivery = match isolated {
             true => self.kept.versions.iter().any(|(_, work)| work.can_land()).then_some(Delivery::Kept),
-            false => (!changes.is_empty()).then_some(Delivery::InPlace),
+            false => self.progress.touched.then_some(Delivery::InPlace),
         };
     }
 
@@ -223,6 +224,8 @@ impl TaskState {
         {
             (self.conversation, self.progress.speaker) = (record.conversation.clone(), speaker);
         }
+        self.progress.touched |=
+            record.step.is_work() && record.evidence.changes.is_none() && record.worktree.is_none();
         self.progress.slot =
             record.worktree.as_ref().map(|worktree| worktree.slot.clone()).or(self.progress.slot.take());
     }

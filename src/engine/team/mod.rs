@@ -10,12 +10,13 @@ use tokio_util::sync::CancellationToken;
 use super::served::Caller;
 use super::site::real_directory;
 use super::tools::data;
-use super::{Core, ToolReply};
+use super::{Core, ToolReply, blocking};
 use crate::flow::course::Course;
 use crate::flow::team::tools::*;
 use crate::flow::team::{Who, key_of};
 use crate::model::*;
 use crate::ports::{HostRequest, HostSession};
+use crate::store::read_project;
 
 const MAX_GOAL: usize = 64 << 10;
 
@@ -68,7 +69,10 @@ impl Core {
                 self.in_team(caller, shared, arguments, |course, asked: MemberRemove| course.remove_mate(&asked.name))
                     .await
             }
-            "team_create_task" => self.in_team(caller, shared, arguments, Course::create_task).await,
+            "team_create_task" => {
+                let (team, asked) = (self.own_team(&caller.session, shared).await?, decode(arguments)?);
+                self.with_checks(&team, |course| course.create_task(asked)).await
+            }
             "team_claim_task" => {
                 self.in_team(caller, shared, arguments, move |course, asked| course.claim_task(who, asked)).await
             }
@@ -81,7 +85,7 @@ impl Core {
             }
             "team_reassign_task" => {
                 let (team, asked) = (self.own_team(&caller.session, shared).await?, decode(arguments)?);
-                let (id, previous) = self.act(&team, |course| course.reassign_task(asked)).await?;
+                let (id, previous) = self.with_checks(&team, |course| course.reassign_task(asked)).await?;
                 self.act(&team, move |course| course.reassigned(id, previous)).await
             }
             "team_list" if who == Who::Captain => {
@@ -109,6 +113,24 @@ impl Core {
         };
         let team = self.going(&post.run).filter(|run| run.way == Way::Team).ok_or_else(no_team)?;
         team.act(|course| op(course, asked)).await
+    }
+
+    /// A team may last for days, so the project's checks are read again whenever the captain gives it work.
+    async fn with_checks<T: Send + Sync + 'static>(
+        self: &Arc<Self>,
+        team: &RunId,
+        op: impl FnOnce(&mut Course) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        // A team that is only stored reads them when it is taken up.
+        let checks = match self.going(team) {
+            Some(run) => Some(blocking(move || read_project(&run.dir)).await?.0.checks),
+            None => None,
+        };
+        self.act(team, |course| {
+            checks.into_iter().for_each(|checks| course.renew_checks(checks));
+            op(course)
+        })
+        .await
     }
 
     async fn host_session(&self, session: &SessionId) -> Result<HostSession> {

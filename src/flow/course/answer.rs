@@ -10,7 +10,7 @@ impl Course {
         self.keep(id, attempt, &mut report);
         let step = self.board.current(id, attempt).map(|current| current.step);
         let spoke = report.spoke || report.fault.is_none();
-        seat.into_iter().for_each(|seat| self.settle_mail(attempt, seat, spoke, &report.heard));
+        seat.into_iter().for_each(|seat| self.settle_mail(id, attempt, seat, spoke, &report.heard));
         if let Some(step) = step.filter(|step| step.is_work() || *step == Step::Plan) {
             let task = self.task_mut(id);
             if let Some(conversation) = report.conversation.take() {

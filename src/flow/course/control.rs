@@ -72,7 +72,7 @@ impl Course {
             return Err(error!(Conflict, "它已经归档，只能查看", "It is archived, and can only be read"));
         }
         let (task, key) = (self.find_task(id)?, &self.task(id).view.key);
-        if task.acceptance().is_some_and(Acceptance::accepted) || task.kept.landing.is_some() {
+        if task.acceptance().is_some_and(Acceptance::accepted) || task.view.delivery == Some(Delivery::Landed) {
             return Err(error!(
                 TaskTerminal,
                 "「{key}」已经完成，不能再改", "\"{key}\" is completed and cannot change"
@@ -111,10 +111,11 @@ impl Course {
         let earlier = began.then(|| format!("{} worked on this task before.", task.view.member.name));
         let lines = earlier.into_iter().chain(ending.filter(|_| began)).chain(objection);
         let handover = lines.chain([reason.to_owned()]).collect::<Vec<_>>().join("\n").trim().to_owned();
-        let Progress { speaker, slot, stand_ins, .. } = std::mem::take(&mut task.progress);
+        task.kept.earlier.extend(task.kept.landing.take());
+        let Progress { speaker, slot, stand_ins, touched, .. } = std::mem::take(&mut task.progress);
         // A stand-in's conversation is not the member's own to continue.
         let speaker = speaker.filter(|speaker| stand_ins.iter().all(|(seat, _)| seat != speaker));
-        task.progress = Progress { handover: Some(handover), speaker, slot, ..Progress::default() };
+        task.progress = Progress { handover: Some(handover), speaker, slot, touched, ..Progress::default() };
         (task.cast.worker, task.cast.lane, task.view.member) = (worker, lane, author);
         let step = if task.view.planning { Step::Plan } else { Step::Work };
         self.run.head.plan_failure.take_if(|_| step == Step::Plan);
@@ -122,10 +123,16 @@ impl Course {
         self.board.apply(Command::Move { task: id, step, lane });
     }
 
+    /// The task's worker and lane, or the pool if that member is gone.
+    pub fn last_place(&self, id: TaskId) -> (Option<SeatId>, Lane) {
+        let Cast { worker, lane, .. } = self.task(id).cast;
+        if worker.is_none_or(|seat| self.is_present(seat)) { (worker, lane) } else { (None, Lane::Pool) }
+    }
+
     /// Has the task's own member, or the one named, try it again.
     pub fn retry(&mut self, id: TaskId, member: Option<&str>, reason: &str) -> Result<()> {
         self.check_reopen(id)?;
-        let Cast { mut worker, mut lane, .. } = self.task(id).cast;
+        let (mut worker, mut lane) = self.last_place(id);
         if let Some(name) = member {
             let seat = self.successor(id, name)?;
             // A lane that is its member's own goes with the member.

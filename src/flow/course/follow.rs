@@ -52,6 +52,15 @@ impl Course {
         if self.run.tasks[id.0].progress.overruled.take().is_some_and(|gate| current.step == Step::Review { gate }) {
             return Some(Outcome::Done);
         }
+        let undone = self.inputs(self.task(id)).find(|(input, _)| input.view.delivery == Some(Delivery::Undone));
+        if let Some(key) = undone.map(|(input, _)| input.view.key.clone()) {
+            self.task_mut(id).fault = Some(fault!(
+                Setup,
+                "它依赖的「{key}」的改动已被撤销。请先重新应用，再重试",
+                "The changes of \"{key}\", which it depends on, were undone. Apply them again, then retry"
+            ));
+            return Some(Outcome::Failed(Cause::Setup));
+        }
         if let Some(outcome) = self.policy.starting(self, id, current.step) {
             return Some(outcome);
         }
@@ -60,7 +69,9 @@ impl Course {
             return Some(Outcome::Done);
         }
         let nothing_to_land = current.step == Step::Land && !task.kept.latest().is_some_and(Work::can_land);
-        task.view.delivery.take_if(|_| nothing_to_land);
+        if nothing_to_land {
+            task.view.delivery = (!task.kept.earlier.is_empty()).then_some(Delivery::Applied);
+        }
         (nothing_to_land || current.step == Step::Check && task.cast.checks.is_empty()).then_some(Outcome::Done)
     }
 

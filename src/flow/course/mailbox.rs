@@ -180,9 +180,19 @@ impl Course {
     }
 
     /// Settles the mail of an attempt that has ended.
-    pub(super) fn settle_mail(&mut self, attempt: AttemptId, seat: SeatId, spoke: bool, heard: &[AttemptId]) {
+    pub(super) fn settle_mail(
+        &mut self,
+        id: TaskId,
+        attempt: AttemptId,
+        seat: SeatId,
+        spoke: bool,
+        heard: &[AttemptId],
+    ) {
+        // Mail whose own turn was stopped must not start another.
+        let stopped = self.task(id).view.aside && self.task(id).acceptance().is_some();
+        let unheard = if stopped { Postage::Returned } else { Postage::Waiting };
         self.stamp(Party::Seat(seat), |letter| match state(letter) {
-            Postage::Carried { by } if by == attempt => Some(if spoke { Postage::Delivered } else { Postage::Waiting }),
+            Postage::Carried { by } if by == attempt => Some(if spoke { Postage::Delivered } else { unheard }),
             _ => heard.contains(&letter.attempt).then_some(Postage::Delivered),
         });
     }

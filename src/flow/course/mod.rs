@@ -167,8 +167,8 @@ impl Course {
 
     fn spec(&self, TaskState { view, cast, .. }: &TaskState) -> Spec {
         let isolated = !view.planning && self.terms(cast.worker).isolated;
-        // A task in a worktree may take on the checks of work that lands before it.
-        let check = (!cast.checks.is_empty() || isolated).then_some(Step::Check);
+        // A task in a worktree may take on the checks of work that lands before it, and a team's those that the project gains.
+        let check = (!cast.checks.is_empty() || isolated || self.run.head.view.way == Way::Team).then_some(Step::Check);
         let reviews = cast.reviewers.iter().map(|(gate, _)| Step::Review { gate: *gate });
         let first = if view.planning { Step::Plan } else { Step::Work };
         Spec {

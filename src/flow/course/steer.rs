@@ -5,7 +5,7 @@ use crate::board::{Command, Phase};
 use crate::model::*;
 
 impl Course {
-    fn is_present(&self, seat: SeatId) -> bool {
+    pub fn is_present(&self, seat: SeatId) -> bool {
         let mut mates = self.run.head.view.team.iter().flat_map(|team| &team.members);
         !mates.any(|mate| mate.seat == seat && mate.removed)
     }
@@ -91,9 +91,10 @@ impl Course {
     /// The user's verdict replaces the latest reviewer's. Checks, and the reviews after it, still have to pass.
     pub fn overrule(&mut self, id: TaskId, ok: bool, reason: &str) -> Result<()> {
         let (task, key) = (self.find_task(id)?, &self.task(id).view.key);
+        let accepted = task.acceptance().is_some_and(Acceptance::accepted);
         let given = [(Gate::Final, &task.final_verdict), (Gate::First, &task.first_verdict)];
         let latest = given.into_iter().find_map(|(gate, verdict)| Some((gate, verdict.clone()?)));
-        let Some((gate, old)) = latest.filter(|(_, verdict)| verdict.ok != Some(ok)) else {
+        let Some((gate, old)) = latest.filter(|(_, verdict)| verdict.ok != Some(ok) && !(ok && accepted)) else {
             return Err(error!(
                 Conflict,
                 "「{key}」现在没有可这样推翻的审核结论", "\"{key}\" has no verdict just now that this would overrule"
@@ -105,7 +106,18 @@ impl Course {
                 "打回需要 reason：成员只会看到它", "A rejection needs a reason, which is all that the member is told"
             ));
         }
-        let accepted = task.acceptance().is_some_and(Acceptance::accepted);
+        let reworking = matches!(task.progress.step, Some(Step::Rework { .. })) && task.progress.begun;
+        if ok
+            && reworking
+            && task.output.iter().all(|output| output.image.is_none())
+            && !self.terms(task.cast.worker).isolated
+        {
+            return Err(error!(
+                Conflict,
+                "「{key}」的返工已经就地开始，被审核的那版文件可能不在了。请等它重新过检查和审核",
+                "The rework of \"{key}\" has begun in place, so the files that were judged may be gone. Let it be checked and reviewed again"
+            ));
+        }
         if !accepted {
             self.check_reopen(id)?;
         }
@@ -115,16 +127,16 @@ impl Course {
         let verdict = Verdict { ok: Some(ok), reason, by: "user".into(), tree: old.tree };
         let record = self.note(self.author_of(Party::User), String::new());
         (record.task, record.step, record.verdict) = (Some(id), Step::Review { gate }, Some(verdict.clone()));
+        let task = self.task_mut(id);
+        *if gate == Gate::First { &mut task.first_verdict } else { &mut task.final_verdict } = Some(verdict.clone());
         if accepted {
             self.follow_up(id, &verdict);
             return Ok(());
         }
-        let task = self.task_mut(id);
         if ok {
             task.return_to(verdict.tree.as_ref());
             task.progress.overruled = Some(gate);
         }
-        *if gate == Gate::First { &mut task.first_verdict } else { &mut task.final_verdict } = Some(verdict);
         self.move_to(id, if ok { Step::Review { gate } } else { Step::Rework { round: 1 } });
         Ok(())
     }

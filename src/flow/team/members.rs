@@ -130,16 +130,29 @@ impl Course {
             .tasks
             .iter()
             .filter(|task| task.cast.worker == Some(seat) && task.acceptance().is_none() && !landing(task));
-        let (asides, tasks): (Vec<_>, Vec<_>) = own.map(|task| task.view.id).partition(|id| self.task(*id).view.aside);
-        self.board.apply(Command::End(asides, Acceptance::Cancelled));
-        for id in &tasks {
-            self.reopen(*id, None, Lane::Pool, &format!("{name} was removed from the team."));
-        }
+        let mut tasks: Vec<_> = own.map(|task| task.view.id).collect();
+        tasks.iter().for_each(|id| self.take_back(*id));
+        tasks.retain(|id| !self.task(*id).view.aside);
         self.mate_mut(seat).into_iter().for_each(|mate| mate.removed = true);
         self.open_lanes();
         self.bounce(seat, "it was removed from the team");
         let requeued: Vec<_> = tasks.iter().map(|id| &self.task(*id).view.key).collect();
         Ok(json!({"member_name": name, "status": "removed", "requeued_tasks": requeued}))
+    }
+
+    /// From a member that is leaving.
+    pub(super) fn take_back(&mut self, id: TaskId) {
+        let TaskView { aside, member, .. } = &self.task(id).view;
+        if *aside {
+            self.board.apply(Command::End(vec![id], Acceptance::Cancelled));
+        } else {
+            self.reopen(id, None, Lane::Pool, &format!("{} was removed from the team.", member.name));
+        }
+    }
+
+    /// Tasks that start from now on are held to these.
+    pub fn renew_checks(&mut self, checks: Vec<String>) {
+        self.charter.sites.entry(None).and_modify(|terms| terms.checks = checks);
     }
 
     pub fn disband(&mut self) -> Result<Value> {
@@ -149,7 +162,7 @@ impl Course {
     }
 
     pub fn send(&mut self, who: Who, SendMessage { to, content, wait_for_reply, from }: SendMessage) -> Result<Value> {
-        self.admit(who)?;
+        self.check_current(who)?;
         let (me, to) = (who.party(), self.party_named(&to)?);
         if from.is_some_and(|from| self.party_named(&from) != Ok(me)) {
             return Err(error!(BadArgs, "from 只能是你自己", "from can only be yourself"));

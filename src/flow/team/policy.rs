@@ -45,8 +45,19 @@ impl Policy for Team {
 
     fn starting(&self, course: &mut Course, id: TaskId, step: Step) -> Option<Outcome> {
         let worker = course.task(id).cast.worker?;
-        course.mate_mut(worker)?.reserved.take_if(|reserved| *reserved == id);
+        if step.is_work() && !course.is_present(worker) {
+            course.take_back(id);
+            return Some(Outcome::Again);
+        }
+        let reserved = course.mate_mut(worker)?.reserved.take_if(|reserved| *reserved == id).is_some();
+        let own = course.task(id).own_checks();
+        let checks = (step == Step::Work).then(|| course.checks_with(Some(worker), &own));
         let (writes, task) = (course.seat(worker).changes_files(), course.task_mut(id));
+        checks.into_iter().for_each(|checks| task.cast.checks = checks);
+        if reserved && !own.is_empty() {
+            // Its checks need a worktree of its own.
+            (task.claim.status, task.claim.output) = (None, None);
+        }
         match step {
             Step::Work if task.view.aside => None,
             Step::Work if task.claim.token.is_none() => {
@@ -56,7 +67,8 @@ impl Policy for Team {
             // It was reported on in a turn that is over, so nothing is left for a model to do.
             Step::Work if task.claim.ending().is_some() => {
                 task.output = Some(Output { text: task.result().unwrap_or_default().into(), ..Output::default() });
-                task.evidence.changes.get_or_insert_default();
+                // A reserved task's files went with the turn in which it was done, and were checked there.
+                task.evidence.changes = task.evidence.changes.take().or(reserved.then(Measured::default));
                 task.fault = task.claim.fault();
                 Some(task.fault.as_ref().map_or(Outcome::Done, |fault| Outcome::Failed(fault.cause)))
             }
@@ -65,7 +77,10 @@ impl Policy for Team {
                 None
             }
             // The project's checks say nothing of a task that changed nothing.
-            Step::Check if task.cast.checks.iter().all(|check| check.source == CheckSource::Project) => {
+            Step::Check
+                if !task.progress.touched
+                    && task.cast.checks.iter().all(|check| check.source == CheckSource::Project) =>
+            {
                 task.evidence.changes.as_ref().map_or(!writes, Measured::is_empty).then_some(Outcome::Done)
             }
             _ => None,
@@ -74,9 +89,10 @@ impl Policy for Team {
 
     fn worked(&self, course: &mut Course, id: TaskId, report: &mut Report) -> Option<Outcome> {
         let worker = course.task(id).cast.worker?;
-        course.bench(worker, report.fault.as_ref().is_some_and(|fault| is_out_of_order(fault.cause)));
+        let reported = course.task(id).claim.ending().is_some();
+        course.bench(worker, !reported && report.fault.as_ref().is_some_and(|fault| is_out_of_order(fault.cause)));
         let (writes, task) = (course.seat(worker).changes_files(), course.task_mut(id));
-        if task.claim.ending().is_none() {
+        if !reported {
             // The turn's own last words are newer than an output given on the way.
             task.claim.output.take_if(|_| report.fault.is_none() && !report.output.text.trim().is_empty());
             if task.view.aside {
@@ -105,13 +121,16 @@ impl Policy for Team {
             task.owner() == Some(Party::Parent) || task.claim.token.is_none() && task.claim.ending().is_some();
         let stopped = task.acceptance() == Some(Acceptance::Cancelled) && task.claim.ending().is_none();
         let lost_work = task.view.delivery.is_some() && !accepted;
+        let benched = task.cast.worker.filter(|seat| course.mate(*seat).is_some_and(|mate| mate.benched));
         if !accepted {
             course.doubt_reserved(id);
         }
+        // Nobody must wait for an answer from it.
+        benched.map(|seat| course.bounce(seat, "it is out of order"));
         let closing = course.run.head.view.cancelled;
         let Some(team) = &mut course.run.head.view.team else { return };
         team.completed += usize::from(accepted && !aside);
-        if closing || by_captain || aside && !lost_work {
+        if closing || by_captain || aside && !lost_work && benched.is_none() {
             return;
         }
         if !accepted && !stopped {
@@ -183,17 +202,11 @@ impl Course {
             None => Prompt::new("[团队] 没有任务在进行 · Nothing is running in the team."),
             Some(task) => {
                 let (key, name) = (&task.view.key, &task.view.member.name);
-                let benched = task.cast.worker.and_then(|seat| self.mate(seat)).is_some_and(|mate| mate.benched);
                 Prompt::new(&format!("[团队] {key} 失败 · {key} failed, with {name}."))
                     .part("", "error", head(task.fault.as_ref().map_or("", |fault| &fault.text.en), 4000))
                     .failures("", &task.evidence)
                     .say(if task.view.delivery == Some(Delivery::Kept) {
                         "Its changes are kept, and are not in the workspace."
-                    } else {
-                        ""
-                    })
-                    .say(if benched {
-                        "That member gets no more tasks until you write to it or reassign one to it."
                     } else {
                         ""
                     })
@@ -204,6 +217,16 @@ impl Course {
         for task in untold.iter().map(|id| self.task(*id)) {
             let lead = format!("{} by {}: {}", task.view.key, task.view.member.name, task.status());
             notice = notice.say(&lead).part("", "result", &preview(task.result().unwrap_or_default(), room));
+        }
+        for mate in self.mates() {
+            let (name, held) = (&mate.author.name, self.board.holder(mate.seat).map(|id| &self.task(id).view));
+            if let Some(TaskView { key, stage: Stage::Parked { waits_for }, .. }) = held {
+                notice =
+                    notice.say(&format!("{name} holds {key}, and waits for an answer from {}.", waits_for.join(", ")));
+            } else if mate.benched && !mate.removed {
+                notice = notice
+                    .say(&format!("{name} is out of order. It gets nothing until you write to it or give it a task."));
+            }
         }
         let text = notice.say(&format!("Tasks: {}. team_status has the details.", self.counts())).into();
         self.post(Letter::new(Party::Plugin, Party::Parent, text));

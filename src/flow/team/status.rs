@@ -119,7 +119,7 @@ impl Course {
 
     /// Of the caller's own mail, what is shown in full counts as read.
     pub fn team_status(&mut self, who: Who, filter: &Filter) -> Result<Value> {
-        self.admit(who)?;
+        self.check_current(who)?;
         // A team that was interrupted starts first, so that the ids shown are those in use.
         self.follow();
         let mut status = self.page(filter, |task, room| self.full_row(task, who, room))?;

@@ -47,6 +47,11 @@ impl TaskState {
         self.cast.worker.map(Party::Seat).or((self.cast.lane == Lane::Of(CAPTAIN_LANE)).then_some(Party::Parent))
     }
 
+    pub(super) fn own_checks(&self) -> Vec<String> {
+        let own = self.cast.checks.iter().filter(|check| check.source == CheckSource::Task);
+        own.map(|check| check.command.clone()).collect()
+    }
+
     pub(super) fn result(&self) -> Option<&str> {
         self.claim.output.as_deref().or(self.output.as_ref().map(|output| output.text.as_str()))
     }
@@ -96,11 +101,12 @@ impl Course {
         let cast = Cast { worker, lane, checks, max_rework: self.charter.group.reworks(), ..Cast::default() };
         let id = self.add([Draft { key, task, after, cast, ..Draft::default() }]);
         self.name_owner(id);
+        worker.into_iter().for_each(|seat| self.bench(seat, false));
         self.follow();
-        let unstaffed = owner.is_none() && self.mates().iter().all(|mate| mate.removed);
+        let unstaffed = owner.is_none() && self.mates().iter().all(|mate| mate.removed || mate.benched);
         let mut row = self.brief_row(id);
         row["subject"] = json!(head(&subject, 200));
-        row["note"] = json!(unstaffed.then_some("The team has no member yet."));
+        row["note"] = json!(unstaffed.then_some("No member can take it just now."));
         Ok(without_nulls(row))
     }
 
@@ -121,7 +127,7 @@ impl Course {
         without_nulls(row)
     }
 
-    fn check_current(&self, who: Who) -> Result<()> {
+    pub(super) fn check_current(&self, who: Who) -> Result<()> {
         self.admit(who)?;
         match who {
             Who::Member { task, attempt, .. } if !self.is_current(task, attempt) => {
@@ -189,6 +195,13 @@ impl Course {
             (_, None) => return Ok(self.claim_row(id)),
         }
         self.check_unblocked(id).and(self.check_free(claimant, id))?;
+        if who != Who::Captain && !task.own_checks().is_empty() {
+            return Err(error!(
+                MemberBusy,
+                "{key} 有自己的检查，要在单独的一轮里做。请先结束这一轮",
+                "{key} has checks of its own, so it needs a turn of its own. End this one first"
+            ));
+        }
         let (worker, lane) = place_of(claimant);
         if self.task(id).owner().is_none() {
             self.reopen(id, worker, lane, "");
@@ -281,9 +294,7 @@ impl Course {
             self.check_unblocked(id)?;
         }
         let previous = self.task(id).owner();
-        let present = previous
-            .filter(|party| place_of(*party).0.and_then(|seat| self.mate(seat)).is_none_or(|mate| !mate.removed));
-        let (worker, lane) = named.or(present).map_or((None, Lane::Pool), place_of);
+        let (worker, lane) = named.map_or(self.last_place(id), place_of);
         self.reopen(id, worker, lane, &asked.reason.unwrap_or_default());
         self.name_owner(id);
         Ok((id, previous.map(|party| self.name_of(party))))

@@ -4,7 +4,7 @@ use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
 use super::*;
-use crate::flow::course::{Brief, Changes, Charter, Report, Stored};
+use crate::flow::course::{Brief, Changes, Charter, Report, Stored, Target};
 use crate::flow::crew::Crew;
 
 /// A team at work, with the test playing the engine and every member.
@@ -227,6 +227,48 @@ fn those_who_keep_the_books_by_hand_still_can() {
     let results: Vec<_> = play.course.run.work().map(|task| (task.status(), task.result().unwrap())).collect();
     assert_eq!((results, play.open.len()), (["t1", "t2", "t3"].map(|text| (TaskStatus::Completed, text)).into(), 0));
     assert_eq!(play.captain("reassign", json!({"task_id": "t1", "assignee": "甲"})), Err(Code::TaskTerminal));
+}
+
+#[test]
+fn work_in_place_is_checked_again_although_its_retry_changes_nothing() {
+    let mut play = Play::new(&["甲"]);
+    play.course.charter.sites.insert(None, Default::default());
+    play.task(json!({"subject": "看看"}));
+    play.course.renew_checks(vec!["make".into()]);
+    play.task(json!({"subject": "改"}));
+    play.end(0, Ok("没改"));
+    let Brief { task, attempt, seat_id, .. } = play.open.remove(0);
+    let file =
+        decode(json!({"path": "a", "status": "added", "binary": false, "added": 0, "removed": 0, "isTest": false}));
+    let evidence = Evidence { changes: Some(Measured::of_files(vec![file.unwrap()])), ..Evidence::default() };
+    let fault = Some(fault!(IdleTimeout, "静默", "silent"));
+    play.course.finish(task, attempt, seat_id, Report { evidence, fault, ..Report::default() });
+    play.commit();
+    play.captain("reassign", json!({"task_id": "t2"})).unwrap();
+    play.end(0, Ok("看着没问题"));
+    assert_eq!((play.open[0].step, play.open[0].checks[0].command.as_str()), (Step::Check, "make"));
+}
+
+#[test]
+fn nobody_is_left_waiting_for_a_member_that_is_broken_gone_or_stopped() {
+    let mut play = Play::new(&["甲", "乙", "丙"]);
+    (0..2).for_each(|_| play.task(json!({"subject": "x"})));
+    play.call(play.who(0), "send", json!({"to": "乙", "content": "端口？"})).unwrap();
+    play.end(0, Ok("在等"));
+    play.end(0, Err(fault!(BadKey, "密钥有误", "wrong key")));
+    assert!(play.end(0, Ok("自己定了")).prompt.contains("did not reach 乙"));
+    assert!(play.wake()[0].contains("乙 is out of order"));
+
+    play.captain("remove", json!({"name": "乙"})).unwrap();
+    play.course.retry(TaskId(1), None, "").unwrap();
+    play.commit();
+    assert_eq!(play.end(0, Ok("好")).author.name, "甲");
+
+    play.captain("send", json!({"to": "丙", "content": "在吗"})).unwrap();
+    play.course.cancel(&Target::Member("丙".into()));
+    play.commit();
+    play.end(0, Err(Fault::cancelled()));
+    assert!(play.open.is_empty(), "a stopped turn does not start again");
 }
 
 #[test]
