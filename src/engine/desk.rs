@@ -98,7 +98,7 @@ impl Desk {
         // A task that waited, or is tried again, needs what has landed since. A conflict is left to its own landing.
         if let (Some(slot), Some(work), Step::Work) = (&self.slot, kept, context.brief.step) {
             let turn = context.stop.run_until_cancelled(workspace.turn()).await.ok_or_else(Fault::cancelled)??;
-            if matches!(turn.merge(work).await?, Merge::Clean(merged) if merged.met_other_work) {
+            if matches!(turn.merge(work).await?, Merge::Clean(merged) if merged.onto != work.base) {
                 slot.rebase(work).await?;
             }
         }
