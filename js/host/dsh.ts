@@ -137,7 +137,11 @@ export interface Services {
     resolveModelInfo(
       provider: string,
       model: string,
-    ): Promise<{ name?: string; reasoning?: { efforts: { id: string }[]; defaultEffort?: string } }>
+    ): Promise<{
+      name?: string
+      inputModalities?: string[]
+      reasoning?: { efforts: { id: string }[]; defaultEffort?: string }
+    }>
     listConfigurableProviders(): {
       provider: string
       settingsNs: string
@@ -178,6 +182,7 @@ export interface Optional {
   headlessStartup: object
   jobs: {
     list(owner: string): Job[]
+    start(job: { kind: string; label: string; owner: string; run(): { cancel(): void; done: Promise<object> } }): string
     events: { subscribe(filter: { owner: string }, listener: (event: { job?: Job }) => void): Undo }
   }
   launchEnvironment: {

@@ -2,6 +2,7 @@ import type { Confinement } from '../wire/Confinement'
 import type { HostRequest } from '../wire/HostRequest'
 import { modelCatalog, modelInfo, workspacePaths } from './chain/models'
 import type { Context } from './dsh'
+import { runJob } from './jobs'
 import type { Children } from './member/children'
 import type { Serve } from './port'
 import { balance, listProviders, providerEndpoint } from './providers'
@@ -47,6 +48,12 @@ export function hostRequests(ctx: Context, sessions: Sessions, children: Childre
         return sessions.deliver(request.sessionId, request.notices)
       case 'idle':
         return sessions.idle(request.sessionId, exchange.signal)
+      case 'seesImages': {
+        const info = await ctx.llm.resolveModelInfo(request.provider, request.model).catch(() => undefined)
+        return Boolean(ctx.get('attachments') && info?.inputModalities?.includes('image'))
+      }
+      case 'job':
+        return runJob(ctx, sessions, request, exchange)
       case 'confine':
         return confine(ctx, request)
       case 'subagent':

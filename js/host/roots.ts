@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import type { Agent, Context, Tool, Undo } from './dsh'
 import type { Engine } from './engine'
 import { log } from './errors'
+import { RELAYED, relay } from './relays'
 import { currentTurn, isRoot, type Sessions } from './sessions'
 import { councilTool } from './tools'
 
@@ -75,6 +76,8 @@ export class Roots {
     try {
       const { tools, prompt } = setup()
       for (const tool of this.#tools) give(tool.name, tools.includes(tool.name), () => agent.ctx.tools.register(tool))
+      for (const name of RELAYED)
+        give(name, tools.includes('team_send'), () => relay(this.ctx, this.engine, agent, name))
       give(SECTION.name, prompt !== '', () =>
         agent.ctx.systemPrompt.section({ ...SECTION, text: () => setup().prompt }),
       )

@@ -57,4 +57,8 @@ conversation: ConversationId | null,
 /**
  * Present if this is a message.
  */
-envelope: Envelope | null, };
+envelope: Envelope | null, 
+/**
+ * The path of its trace file, which `GET /file` serves.
+ */
+trace: string | null, };

@@ -5,7 +5,9 @@ import type { GroupId } from "./GroupId";
 import type { Isolation } from "./Isolation";
 import type { MemberId } from "./MemberId";
 import type { Mode } from "./Mode";
+import type { OcrUse } from "./OcrUse";
 import type { Price } from "./Price";
+import type { RoleSetting } from "./RoleSetting";
 
 /**
  * `config` in the replies of `/state` and `/config`.
@@ -58,7 +60,15 @@ fallbacksByKind: { [key in string]: Array<MemberId> },
 /**
  * Whether runs that a crash or a restart cut short go on by themselves at the next start.
  */
-autoResume: boolean, mcpServers: Array<string>, reviewTimeoutSeconds: number, imageTimeoutSeconds: number, 
+autoResume: boolean, 
+/**
+ * By a role tool's name.
+ */
+teamRoles: { [key in string]: RoleSetting }, 
+/**
+ * How deep role tools may nest. A role needs 1, and `team_lead` 2.
+ */
+teamMaxDepth: number, ocr: OcrUse, mcpServers: Array<string>, reviewTimeoutSeconds: number, imageTimeoutSeconds: number, 
 /**
  * For each check, and for a project's set-up command.
  */

@@ -3,4 +3,4 @@
 /**
  * Which policy a run follows.
  */
-export type Way = "council" | "team" | "chain";
+export type Way = "council" | "team" | "roles" | "pipeline" | "chain";

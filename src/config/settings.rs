@@ -9,7 +9,7 @@ use serde_json::Value;
 use ts_rs::TS;
 
 use super::{Isolation, McpServers};
-use crate::model::{Cap, Extra, GroupId, Kind, MemberId, Mode, Price, Result, check_spelling, decode};
+use crate::model::*;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "lowercase")]
@@ -56,6 +56,11 @@ pub struct Settings {
     pub fallbacks_by_kind: BTreeMap<String, Vec<MemberId>>,
     /// Whether runs that a crash or a restart cut short go on by themselves at the next start.
     pub auto_resume: bool,
+    /// By a role tool's name.
+    pub team_roles: BTreeMap<String, RoleSetting>,
+    /// How deep role tools may nest. A role needs 1, and `team_lead` 2.
+    pub team_max_depth: u8,
+    pub ocr: OcrUse,
     #[ts(as = "Vec<String>")]
     pub mcp_servers: McpServers,
     pub review_timeout_seconds: f64,
@@ -102,6 +107,9 @@ impl Default for Settings {
             endpoint_wait_minutes: 30.0,
             fallbacks_by_kind: BTreeMap::new(),
             auto_resume: false,
+            team_roles: BTreeMap::new(),
+            team_max_depth: 2,
+            ocr: OcrUse::Auto,
             mcp_servers: McpServers::default(),
             review_timeout_seconds: 600.0,
             image_timeout_seconds: 240.0,
@@ -189,6 +197,23 @@ impl Settings {
                 "fallbacksByKind：没有 {kind} 这种框架", "fallbacksByKind: there is no kind {kind}"
             ));
         }
+        for (name, role) in &self.team_roles {
+            let known = ROLE_TOOLS.join(", ");
+            if !ROLE_TOOLS.contains(&name.as_str()) {
+                return Err(error!(
+                    BadArgs,
+                    "teamRoles：没有 {name} 这个角色。有：{known}",
+                    "teamRoles: there is no role {name}. There are: {known}"
+                ));
+            }
+            if role.kind.is_some_and(|kind| !matches!(kind, Kind::Deepseek | Kind::Codex | Kind::Claude)) {
+                return Err(error!(
+                    BadArgs,
+                    "teamRoles.{name}.kind 只能是 deepseek、codex 或 claude。acp 成员请写在 member 里",
+                    "teamRoles.{name}.kind must be deepseek, codex or claude. Name an acp member in member"
+                ));
+            }
+        }
         self.mcp_servers.check()?;
         for (name, base) in [("claudeBase", &mut self.claude_base), ("codexBase", &mut self.codex_base)] {
             if let Some(base) = base {
@@ -200,6 +225,10 @@ impl Settings {
             check_url("proxyUrl", proxy, &["http", "https", "socks5", "socks5h"])?;
         }
         Ok(self)
+    }
+
+    pub fn role(&self, tool: &str) -> RoleSetting {
+        self.team_roles.get(tool).cloned().unwrap_or_default()
     }
 
     pub fn idle_limit(&self) -> Duration {

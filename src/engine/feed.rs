@@ -110,6 +110,16 @@ impl Feed {
         Some(record.clone())
     }
 
+    pub fn roles_at_work(&self, session: &SessionId) -> Vec<&'static str> {
+        self.inner
+            .lock()
+            .live
+            .values()
+            .filter(|live| live.session == *session)
+            .filter_map(|live| live.record.role_tool())
+            .collect()
+    }
+
     pub fn record(&self, key: &Key) -> Option<Record> {
         self.inner.lock().live.get(key).map(|live| live.record.clone())
     }

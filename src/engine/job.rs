@@ -38,6 +38,14 @@ struct Seen {
 
 impl Context<'_> {
     pub(super) async fn ask_member(&self, desk: &mut Desk, ended: &mut Ended) -> Result<(), Fault> {
+        let seat = &self.brief.seat;
+        let _lead = match seat.member.kind == Kind::Deepseek && seat.kit.served.iter().any(|tool| tool == "team_run") {
+            true => {
+                self.show(Activity::Queued);
+                self.stop.run_until_cancelled(self.core.leads.acquire()).await
+            }
+            false => None,
+        };
         let allowance = Allowance::take(self).await;
         let done = match allowance.stop.is_cancelled() {
             true => Err(Fault::cancelled()),
@@ -68,7 +76,11 @@ impl Context<'_> {
         let (fit, slot) = (Some(fit_of(&job, brief.standing)), desk.slot.as_ref().map(|slot| slot.name().to_owned()));
         let own = memory.conversation.filter(|_| standing && memory.fit == fit);
 
-        let continued = brief.continued.clone().or(own.zip(Some(brief.prompt.clone())));
+        let mut continued = brief.continued.clone().or(own.zip(Some(brief.prompt.clone())));
+        if let Some((grounds, more)) = Box::pin(self.ground(&mut job)).await {
+            continued.iter_mut().for_each(|(_, prompt)| prompt.extend(["\n\n", &more]));
+            report.grounds = Some(grounds);
+        }
         let (answer, seen) = self.converse(&job, allowance, continued, witness.as_ref()).await;
         if let Some(witness) = &witness {
             witness.finish().await;

@@ -19,6 +19,7 @@ mod kept;
 mod live;
 mod overlap;
 mod replies;
+mod roles;
 mod routes;
 mod run;
 mod served;
@@ -74,6 +75,8 @@ struct Core {
     leases: Mutex<HashSet<(MemberId, SessionId)>>,
     landed_checks: Mutex<HashMap<(PathBuf, Access), Weak<site::LandedChecks>>>,
     sessions: Mutex<HashMap<SessionId, sessions::Session>>,
+    ocr_probe: roles::Probe,
+    leads: tokio::sync::Semaphore,
     archived: Mutex<Vec<SessionId>>,
     tool_calls: Mutex<HashMap<(SessionId, String), CancellationToken>>,
     caches: services::Caches,
@@ -107,6 +110,8 @@ impl Engine {
             leases: Default::default(),
             landed_checks: Default::default(),
             sessions: Default::default(),
+            ocr_probe: Default::default(),
+            leads: tokio::sync::Semaphore::new(roles::MAX_LEADS),
             archived: Default::default(),
             tool_calls: Default::default(),
             caches: Default::default(),

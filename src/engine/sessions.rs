@@ -210,6 +210,8 @@ impl Core {
         let runs = self.runs_of(Some(session));
         for run in &runs {
             run.silence();
+            // It changes nothing that is stored, and a run that has just ended needs no telling.
+            let _ = run.offer(|course| Ok(std::mem::take(&mut course.run.head.notifies)), false).await;
         }
         futures_util::future::join_all(runs.iter().map(|run| run.cancel(Target::Run))).await;
     }

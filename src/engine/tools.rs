@@ -77,7 +77,7 @@ impl Core {
             return self.chain_tool(caller, name, arguments, abort).await;
         }
         let session = &caller.session;
-        if name.starts_with("team_") {
+        if name.starts_with("team_") || name == "interrupt_agent" {
             return self.team_tool(caller, name, arguments, abort).await;
         }
         let group = self.own_group(session).await?;

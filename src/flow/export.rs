@@ -22,12 +22,6 @@ fn inline(text: &str) -> String {
     preview(text, 200).chars().flat_map(escape).collect()
 }
 
-/// The wire's own word for a case.
-fn word(value: impl serde::Serialize) -> String {
-    let value = json!(value);
-    value.as_str().or(value["type"].as_str()).unwrap_or_default().to_owned()
-}
-
 fn spent(usage: Usage, lang: Lang) -> String {
     let (input, output) = (usage.input, usage.output);
     let cost = usage.cost_usd.map_or(String::new(), |cost| format!(", ${cost:.4}"));

@@ -9,6 +9,7 @@ pub mod guard;
 pub mod plan;
 pub mod presets;
 mod reply;
+pub mod roles;
 pub mod roster;
 mod schema;
 pub mod team;
@@ -21,6 +22,7 @@ pub fn policy(way: Way) -> &'static dyn course::Policy {
     match way {
         Way::Council => &council::Council,
         Way::Team => &team::Team,
+        Way::Roles | Way::Pipeline => &roles::Roles,
         Way::Chain => &chain::policy::Chain,
     }
 }

@@ -127,6 +127,7 @@ pub fn definitions() -> impl Iterator<Item = Definition> {
     TOOLS
         .into_iter()
         .chain(super::team::tools::TOOLS)
+        .chain(super::roles::tools::definitions())
         .chain([super::team::budget::TOOL])
         .chain(super::chain::matrix::definitions())
 }

@@ -190,6 +190,9 @@ pub struct Record {
     /// Present if this is a message.
     #[serde(default)]
     pub envelope: Option<Envelope>,
+    /// The path of its trace file, which `GET /file` serves.
+    #[serde(default)]
+    pub trace: Option<String>,
 }
 
 /// What a running record gained since it was last sent.

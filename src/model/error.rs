@@ -60,6 +60,10 @@ pub enum Code {
     MessageTooLarge,
     ConfirmRequired,
     BudgetExceeded,
+    DepthExceeded,
+    VisionUnavailable,
+    /// The text is the role's result so far, with its error.
+    RoleFailed,
 
     // The role chain.
     RoleDenied,

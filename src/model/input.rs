@@ -52,3 +52,9 @@ pub fn without_nulls(mut value: Value) -> Value {
     value.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, field| !field.is_null()));
     value
 }
+
+/// The wire's own word for a case.
+pub fn word(value: impl serde::Serialize) -> String {
+    let value = serde_json::json!(value);
+    value.as_str().or(value["type"].as_str()).unwrap_or_default().to_owned()
+}

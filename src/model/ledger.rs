@@ -33,6 +33,9 @@ pub struct RunHead {
     /// Whether it was cut short, other than by the user, while `autoResume` was on.
     #[serde(default)]
     pub due: bool,
+    /// For a run of roles: whether nobody waits for it, so that the session's agent must be told of its end.
+    #[serde(default)]
+    pub notifies: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -65,6 +68,12 @@ pub struct TaskState {
     pub progress: Progress,
     #[serde(default)]
     pub claim: Claim,
+    /// The attempts that roles made at it.
+    #[serde(default)]
+    pub turns: Vec<RoleTurn>,
+    /// Its latest code review.
+    #[serde(default)]
+    pub review: Option<CodeReview>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -141,6 +150,7 @@ impl RunHead {
             warnings: Vec::new(),
             tally: Tally::default(),
             due: false,
+            notifies: false,
         }
     }
 }
@@ -183,6 +193,8 @@ impl TaskState {
             cast: Cast::default(),
             progress: Progress::default(),
             claim: Claim::default(),
+            turns: Vec::new(),
+            review: None,
         }
     }
 
@@ -228,6 +240,11 @@ impl TaskState {
             record.step.is_work() && record.evidence.changes.is_none() && record.worktree.is_none();
         self.progress.slot =
             record.worktree.as_ref().map(|worktree| worktree.slot.clone()).or(self.progress.slot.take());
+    }
+
+    /// Whether that is known for sure. `writes`: its member has a tool that could.
+    pub fn changed_nothing(&self, writes: bool) -> bool {
+        !self.progress.touched && self.evidence.changes.as_ref().map_or(!writes, Measured::is_empty)
     }
 
     /// The verdict that kept the work from being accepted.
@@ -311,7 +328,14 @@ impl Record {
             usage: Usage::default(),
             conversation: None,
             envelope: None,
+            trace: None,
         }
+    }
+
+    /// The role tool whose attempt this is.
+    pub fn role_tool(&self) -> Option<&'static str> {
+        let role = self.author.role.as_deref().filter(|_| !matches!(self.step, Step::Message | Step::Note))?;
+        ROLE_TOOLS.into_iter().find(|tool| *tool == role)
     }
 
     /// Whether the member's model gave any sign of having had the prompt.

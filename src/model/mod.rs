@@ -21,6 +21,7 @@ mod ledger;
 mod lookup;
 mod mail;
 mod proposal;
+mod roles;
 mod roster;
 #[macro_use]
 mod run;
@@ -41,6 +42,7 @@ pub use launch::*;
 pub use ledger::*;
 pub use mail::*;
 pub use proposal::*;
+pub use roles::*;
 pub use roster::*;
 pub use run::*;
 pub use team::*;

@@ -35,6 +35,10 @@ pub enum Way {
     Council,
     /// A persistent team.
     Team,
+    /// One call of a role tool, or of `team_run` with tasks.
+    Roles,
+    /// Write, review, fix and document.
+    Pipeline,
     /// The dispatches of the role chain.
     Chain,
 }
@@ -44,7 +48,7 @@ impl Way {
     pub fn in_team_mode(self) -> bool {
         match self {
             Self::Council | Self::Chain => false,
-            Self::Team => true,
+            Self::Team | Self::Roles | Self::Pipeline => true,
         }
     }
 }

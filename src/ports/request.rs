@@ -43,6 +43,10 @@ pub enum HostRequest {
     Deliver { session_id: SessionId, notices: Vec<HostNotice> },
     /// Replies `null` when the session's own agent has nothing more to say.
     Idle { session_id: SessionId },
+    /// Reply: whether the host would show this model a picture.
+    SeesImages { provider: String, model: String },
+    /// Starts a job of the session's. Reports [`JobReport`]s, and takes one [`JobEnd`]. Reply: `null`.
+    Job { session_id: SessionId, label: String },
     /// Wraps `argv` in the host's sandbox, rooted at `dir`. Fails where there is none. Reply: [`Confinement`].
     Confine { session_id: SessionId, dir: PathBuf, access: Access, argv: Vec<String> },
     /// Reports [`super::ChildReport`]s and takes [`super::ChildMessage`]s. Reply: [`super::ChildEnd`].
@@ -140,4 +144,20 @@ pub struct CardAnswer {
     pub selected: Vec<String>,
     /// What the user typed.
     pub custom: Option<String>,
+}
+
+#[derive(Debug, Deserialize, TS)]
+#[serde(tag = "type", rename_all = "lowercase")]
+#[ts(export)]
+pub enum JobReport {
+    Started { id: String },
+    Killed,
+}
+
+#[derive(Debug, Serialize, TS)]
+#[ts(export)]
+pub struct JobEnd {
+    /// `completed`, `killed` or `failed`.
+    pub status: &'static str,
+    pub result: String,
 }

@@ -52,7 +52,7 @@ pub fn read_object(path: &Path) -> Result<Option<(String, Extra)>> {
 }
 
 /// We write with the user's rights, and a link that came with a clone must not aim that at their other files.
-fn write_inside(project: &Path, path: &Path, text: &str) -> Result<()> {
+pub fn write_inside(project: &Path, path: &Path, text: &str) -> Result<()> {
     if !path.ancestors().find_map(|part| part.canonicalize().ok()).is_some_and(|real| real.starts_with(project)) {
         let path = path.display();
         return Err(error!(

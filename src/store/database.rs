@@ -35,6 +35,14 @@ const MIGRATIONS: [&str; 2] = [
     CREATE TABLE approvals (dir TEXT NOT NULL, content TEXT NOT NULL, approved INTEGER NOT NULL, PRIMARY KEY (dir, content));
 ","
     CREATE TABLE budgets (scope TEXT NOT NULL, id TEXT NOT NULL, book TEXT NOT NULL, PRIMARY KEY (scope, id));
+    CREATE TABLE notes (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, workspace TEXT NOT NULL, key TEXT, text TEXT NOT NULL, folded TEXT NOT NULL,
+        author TEXT NOT NULL, at INTEGER NOT NULL, UNIQUE (workspace, key), UNIQUE (workspace, folded)
+    );
+    CREATE TABLE role_stats (
+        session TEXT NOT NULL, role TEXT NOT NULL, runs INTEGER NOT NULL, failures INTEGER NOT NULL,
+        input INTEGER NOT NULL, output INTEGER NOT NULL, ms INTEGER NOT NULL, PRIMARY KEY (session, role)
+    );
     CREATE TABLE foundings (run TEXT PRIMARY KEY, founding TEXT NOT NULL);
     ALTER TABLE runs ADD COLUMN team TEXT;
     CREATE UNIQUE INDEX runs_by_team ON runs (team) WHERE team IS NOT NULL;

@@ -12,6 +12,7 @@ mod jsonc;
 mod memory;
 mod owner;
 mod project;
+mod roles;
 mod rounds;
 mod runs;
 

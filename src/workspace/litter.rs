@@ -40,7 +40,11 @@ pub fn is_venv(folder: &Path) -> bool {
 /// Whether all that is new in the folder is litter.
 pub fn is_folder(root: &Path, name: &Name) -> bool {
     let path = name.under(root);
-    is_litter_name(name.last()) || path.ends_with(".dsh/worktrees") || is_tagged_cache(&path) || is_venv(&path)
+    is_litter_name(name.last())
+        || path.ends_with(".dsh/worktrees")
+        || path.ends_with(".dsh/team")
+        || is_tagged_cache(&path)
+        || is_venv(&path)
 }
 
 pub fn is_file(name: &Name, is_empty: impl FnOnce() -> bool) -> bool {

@@ -29,9 +29,6 @@ impl Card {
         let account = meter.account.clone();
         self.0 = Some((account.clone(), meter.cap, withdrawn.clone().drop_guard()));
         core.tasks.clone().spawn(async move {
-            // Runs that share a budget ask one after another, and the first answer serves them all.
-            let turn = core.members.screen(&run.session_id);
-            let Some(_turn) = withdrawn.run_until_cancelled(turn.lock()).await else { return };
             let Some(meter) = core.reached(&Account::all_of(&run)).filter(|meter| meter.account == account) else {
                 return;
             };

@@ -21,7 +21,6 @@ impl Core {
     }
 
     /// Refuses a new role run at the cap. Otherwise returns the role's `maxTokens`, if `team_budget` has set it.
-    #[allow(dead_code)]
     pub(in crate::engine) async fn admit_role(&self, session: &SessionId, tool: &str) -> Result<Option<u32>> {
         let (meter, book) = self.team_book(session).await?;
         if meter.reached {
@@ -74,11 +73,6 @@ impl Core {
             detail: format!("这是模型提出的。已用 {used} tokens。\n\nThe model asks for this. {used} tokens are used."),
             options: OPTIONS.map(String::from).into(),
         });
-        let question = async {
-            let screen = self.members.screen(session);
-            let _shown = screen.lock().await;
-            question.await
-        };
         if !self.headless
             && matches!(abort.run_until_cancelled(question).await, Some(Ok(Some(answer))) if answer == OPTIONS[0])
         {

@@ -38,7 +38,8 @@ impl Core {
             (RunId::from(request.param("runId")?), request.param("path")?, request.number("attempt")?.map(AttemptId));
         let round = self.read(move |tables| tables.find_round(&id)).await?;
         let lists = |record: &&Record| {
-            attempt.is_none_or(|id| id == record.attempt) && record.files.iter().any(|file| file == asked)
+            attempt.is_none_or(|id| id == record.attempt)
+                && record.files.iter().chain(&record.trace).any(|file| file == asked)
         };
         let Some((run, record)) =
             round.as_ref().and_then(|round| Some((&round.run, round.records.iter().rfind(lists)?)))

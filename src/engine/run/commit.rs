@@ -52,6 +52,7 @@ impl Driver {
             records.iter().try_for_each(|record| tables.put_record(record))?;
             memories.iter().try_for_each(|(member, memory)| tables.remember(&member.id, Some(&session), memory))?;
             records.iter().try_for_each(|record| tables.bill(&head, record))?;
+            records.iter().try_for_each(|record| tables.count_role(&session, record))?;
             let rev = tables.put_run(&mut head, Some(&owner), listing.as_ref())?;
             let (runs, tasks) = (vec![head.view], tasks.into_iter().map(|task| task.view).collect());
             // The end of a run brings new usage figures.

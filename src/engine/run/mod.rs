@@ -19,6 +19,7 @@ use super::attempt::{Ended, Scene, Setting};
 use super::budget::Card;
 use super::desk::Desk;
 use super::handle::{Act, Ends, Handle, Reply};
+use super::roles::Tracing;
 use super::{Core, closed};
 use crate::flow::course::{Brief, Course, Report};
 use crate::member::Steer;
@@ -169,10 +170,15 @@ impl Driver {
             }
         }
         self.course.now = at;
+        let tracing = Tracing::of(&brief, self.course.task(brief.task), &report);
         let reading = self.course.finish(brief.task, brief.attempt, brief.seat_id, report);
         if let Some(record) = &mut extras.ended {
             reading.close(record, at);
             self.course.run.head.view.usage += record.usage;
+            if let Some(tracing) = tracing {
+                let read_only = self.scene.places.values().flatten().any(|place| place.site.read_only);
+                self.core.trace(&mut self.course, &brief, record, tracing, read_only).await;
+            }
         }
         self.advance(extras, None).await
     }

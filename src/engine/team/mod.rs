@@ -36,7 +36,10 @@ impl Core {
             _ if name == "team_budget" => {
                 async { self.team_budget(caller, decode(arguments)?, abort).await }.await.map(data)
             }
-            _ => self.runtime_tool(caller, name, arguments, abort).await.map(data),
+            _ => match Box::pin(self.role_tool_call(caller, name, &arguments, abort)).await.transpose() {
+                Some(reply) => reply.map(data),
+                None => Box::pin(self.runtime_tool(caller, name, arguments, abort)).await.map(data),
+            },
         };
         reply.map_err(Error::with_code)
     }
@@ -62,7 +65,7 @@ impl Core {
             "team_delete" => self.delete_team(&caller.session, decode(arguments)?, abort).await,
             "team_member_add" => {
                 let team = self.own_team(&caller.session, shared).await?;
-                let recruit = self.recruit(&caller.session, decode(arguments)?).await?;
+                let recruit = self.recruit(caller, decode(arguments)?).await?;
                 self.act(&team, |course| course.add_mate(recruit)).await
             }
             "team_member_remove" => {
@@ -133,7 +136,7 @@ impl Core {
         .await
     }
 
-    async fn host_session(&self, session: &SessionId) -> Result<HostSession> {
+    pub(super) async fn host_session(&self, session: &SessionId) -> Result<HostSession> {
         let found: Option<HostSession> = self.host.ask(HostRequest::Session { session_id: session.clone() }).await?;
         found.ok_or_else(|| error!(NotFound, "会话 {session} 不存在", "There is no session {session}"))
     }

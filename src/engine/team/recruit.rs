@@ -1,19 +1,27 @@
 //! Settles a new member's kind and model. They stay as they are when it joins, whatever the captain switches to.
 
+use std::sync::Arc;
+
 use crate::engine::Core;
+use crate::engine::served::Caller;
 use crate::flow::team::Recruit;
 use crate::flow::team::tools::MemberAdd;
 use crate::model::*;
 use crate::ports::{HostProvider, HostRequest};
 
 impl Core {
-    pub(super) async fn recruit(&self, session: &SessionId, asked: MemberAdd) -> Result<Recruit> {
+    pub(super) async fn recruit(self: &Arc<Self>, caller: &Caller, asked: MemberAdd) -> Result<Recruit> {
         let given = |value: Option<String>| value.map(|text| text.trim().to_owned()).filter(|text| !text.is_empty());
         let (provider, model, effort) = (given(asked.provider), given(asked.model), given(asked.reasoning_effort));
         if provider.is_some() && model.is_none() {
             return Err(error!(BadArgs, "给了 provider 就要给 model", "A provider needs a model"));
         }
-        let mut seat = Seat::new(Member::new(None), None);
+        let (session, known) = (&caller.session, asked.role.as_deref().and_then(role_tool));
+        let known = known.filter(|tool| self.snapshot().settings.role(tool).enabled != Some(false));
+        let mut seat = match known {
+            Some(tool) => self.role_seat(caller, tool).await?,
+            None => Seat::new(Member::new(None), None),
+        };
         let Seat { member, kit, .. } = &mut seat;
         if let Some(kind) = asked.kind.filter(|kind| *kind != member.kind) {
             if !matches!(kind, Kind::Codex | Kind::Claude | Kind::Deepseek) {

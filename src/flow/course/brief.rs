@@ -142,7 +142,7 @@ impl Course {
             continued: continued.map(|(conversation, prompt)| (conversation, prompt.into())),
             images,
             reference,
-            schema: (step == Step::Plan || gate.is_some()).then_some(schema),
+            schema: (step == Step::Plan || gate.is_some() || self.policy.works_in_form(self, task)).then_some(schema),
         })
     }
 

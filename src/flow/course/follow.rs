@@ -8,6 +8,9 @@ impl Course {
     /// Starts what can start, and returns all that has changed since the last call.
     pub fn changes(&mut self) -> Changes {
         self.follow();
+        if self.board.settled() {
+            self.policy.settled(self);
+        }
         self.mind_limit();
         let founding = (self.stored_seats.as_ref() != Some(&self.crew.seats)).then(|| self.founding());
         founding.iter().for_each(|founding| self.stored_seats = Some(founding.seats.clone()));
@@ -103,6 +106,10 @@ impl Course {
                 Stage::Active { step: current.step, attempt }
             }
             Phase::Ended(acceptance) => {
+                // A review that a policy found needless was not passed.
+                let unjudged =
+                    acceptance == Acceptance::Passed && task.first_verdict.is_none() && task.final_verdict.is_none();
+                let acceptance = if unjudged { Acceptance::None } else { acceptance };
                 if acceptance == Acceptance::Cancelled {
                     task.fault = Some(Fault::cancelled());
                 } else if let Some(key) = obstacle {

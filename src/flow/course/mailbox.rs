@@ -261,7 +261,16 @@ impl Course {
                     let checks = if writes { self.project_checks(worker) } else { Vec::new() };
                     let cast =
                         Cast { worker, lane, checks, max_rework: self.charter.group.reworks(), ..Cast::default() };
-                    self.add([Draft { key: format!("m{id}"), task, cast, aside: true, ..Draft::default() }]);
+                    let spoke =
+                        |task: &&TaskState| task.progress.speaker == Some(seat) && task.progress.stand_ins.is_empty();
+                    // A seat with no standing conversation goes on from its last task's.
+                    let last =
+                        (self.seat(seat).member.persistent != Some(true)).then(|| self.run.tasks.iter().rfind(spoke));
+                    let conversation = last.flatten().and_then(|task| task.conversation.clone());
+                    let aside =
+                        self.add([Draft { key: format!("m{id}"), task, cast, aside: true, ..Draft::default() }]);
+                    let aside = self.task_mut(aside);
+                    (aside.conversation, aside.progress.speaker) = (conversation, Some(seat));
                 }
                 _ => continue,
             }

@@ -21,6 +21,11 @@ pub trait Policy: Sync {
     /// The whole task, after `opening`, for a conversation that knows nothing of it.
     fn work_prompt(&self, course: &Course, task: &TaskState, opening: Prompt) -> Prompt;
 
+    /// Whether the task's work is itself an answer in that form.
+    fn works_in_form(&self, _course: &Course, _task: &TaskState) -> bool {
+        false
+    }
+
     /// The prompt of a plan or a review.
     fn question(&self, course: &Course, task: &TaskState, gate: Option<Gate>) -> Prompt {
         course.review_prompt(task, gate.unwrap_or(Gate::First))
@@ -52,6 +57,9 @@ pub trait Policy: Sync {
 
     /// Called once each time a task ends.
     fn ended(&self, _course: &mut Course, _task: TaskId) {}
+
+    /// Called at each change after which every task has ended and every attempt has reported.
+    fn settled(&self, _course: &mut Course) {}
 
     /// Called before a task is moved back to its start, for this worker.
     fn reopening(&self, _course: &mut Course, _task: TaskId, _worker: Option<SeatId>) {}

@@ -24,6 +24,8 @@ pub struct Report {
     pub spoke: bool,
     /// The end of what it had said, if it failed.
     pub said: String,
+    /// Present for a code review that got as far as asking its reviewer.
+    pub grounds: Option<Grounds>,
     /// The messages that were steered into its turn.
     pub heard: Vec<AttemptId>,
     pub slot: Option<String>,

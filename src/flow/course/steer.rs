@@ -54,8 +54,11 @@ impl Course {
             self.present().find(|seat| self.seat(*seat).member.id == *member && self.run.head.view.way != Way::Council);
         let chosen = if begun.is_empty() && (own_lane.is_none() || only.is_some()) { ahead } else { begun };
         let mut letters: Vec<_> = chosen.into_iter().map(|(task, seat)| (Some(task.view.id), seat)).collect();
-        letters
-            .extend(own_lane.filter(|_| letters.is_empty() && !self.run.head.view.cancelled).map(|seat| (None, seat)));
+        letters.extend(
+            own_lane
+                .filter(|_| letters.is_empty() && !(self.lasts() && self.run.head.view.cancelled))
+                .map(|seat| (None, seat)),
+        );
         let letters: Vec<_> = letters
             .into_iter()
             .map(|(task, seat)| Letter { task, ..Letter::new(from, Party::Seat(seat), text.into()) })
@@ -64,6 +67,7 @@ impl Course {
         let keys = (!letters.is_empty())
             .then(|| letters.iter().filter_map(|letter| Some(self.task(letter.task?).view.key.clone())).collect());
         for letter in letters {
+            self.run.head.view.cancelled = false;
             if let Party::Seat(seat) = letter.to {
                 letter.task.into_iter().for_each(|id| self.back_to_work(id, seat));
                 self.policy.addressed(self, seat, letter.task);

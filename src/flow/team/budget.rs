@@ -9,17 +9,6 @@ use crate::model::*;
 
 const DEFAULT_SLOTS: usize = 4;
 const MAX_SLOTS: usize = 64;
-const ROLES: [&str; 9] = [
-    "team_read",
-    "team_code_read",
-    "team_vision",
-    "team_write",
-    "team_code_write",
-    "team_doc",
-    "team_code_fix",
-    "team_code_review",
-    "team_lead",
-];
 
 pub const TOOL: Definition = (
     "team_budget",
@@ -42,7 +31,7 @@ pub struct TeamBudget {
 
 /// Whether a call of this tool may wait for other runs.
 pub fn starts_runs(tool: &str) -> bool {
-    tool == "team_run" || ROLES.contains(&tool)
+    tool == "team_run" || ROLE_TOOLS.contains(&tool)
 }
 
 impl Book {
@@ -53,8 +42,7 @@ impl Book {
 
 impl TeamBudget {
     fn tool(&self) -> Option<&'static str> {
-        let name = self.role.as_deref()?.trim();
-        ROLES.into_iter().find(|tool| *tool == name || tool.strip_prefix("team_") == Some(name))
+        role_tool(self.role.as_deref()?)
     }
 
     pub fn check(&self) -> Result<()> {
@@ -63,7 +51,7 @@ impl TeamBudget {
         } else if self.role.is_some() != self.max_tokens.is_some() {
             Err(error!(BadArgs, "role 和 maxTokens 要一起给出", "Give role and maxTokens together"))
         } else if self.role.is_some() && self.tool().is_none() {
-            let known = ROLES.join(", ");
+            let known = ROLE_TOOLS.join(", ");
             Err(error!(BadArgs, "role 只能是：{known}", "role must be one of: {known}"))
         } else {
             Ok(())

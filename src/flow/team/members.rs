@@ -101,7 +101,8 @@ impl Course {
         let described = duty.filter(|duty| !duty.trim().is_empty());
         seat.role = seat.role.or(described.map(|duty| Role { prompt: duty.clone(), ..Role::new(&preview(&duty, 40)) }));
         (seat.member.id, seat.member.name, seat.member.persistent) = (MemberId::random(), name, Some(true));
-        seat.kit.served.extend(SHARED.map(String::from));
+        seat.kit.served.retain(|name| name != "team_note");
+        seat.kit.served.extend(SHARED.into_iter().chain(["team_note"]).map(String::from));
         let (effort, seat) = (seat.kit.effort.clone(), self.add_seat(seat));
         let author = self.author(seat);
         let mate = Mate { seat, author: author.clone(), removed: false, benched: false, reserved: None };

@@ -17,6 +17,7 @@ pub use members::{Recruit, key_of};
 pub use policy::Team;
 
 use super::course::Course;
+use super::roles;
 use crate::config::Settings;
 use crate::model::*;
 
@@ -41,8 +42,9 @@ impl Who {
 }
 
 /// The tools of a session in team mode.
-pub fn offered(_settings: &Settings) -> Vec<String> {
-    tools::TOOLS.iter().chain([&budget::TOOL]).map(|(name, ..)| name.to_string()).collect()
+pub fn offered(settings: &Settings) -> Vec<String> {
+    let others = roles::tools::SUPPORT.into_iter().chain([budget::TOOL]).chain(tools::TOOLS).map(|(name, ..)| name);
+    roles::enabled(settings).chain(others).map(String::from).collect()
 }
 
 /// The system prompt section of such a session. It never changes, so that the provider's cache keeps hitting.

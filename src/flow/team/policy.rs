@@ -77,12 +77,7 @@ impl Policy for Team {
                 None
             }
             // The project's checks say nothing of a task that changed nothing.
-            Step::Check
-                if !task.progress.touched
-                    && task.cast.checks.iter().all(|check| check.source == CheckSource::Project) =>
-            {
-                task.evidence.changes.as_ref().map_or(!writes, Measured::is_empty).then_some(Outcome::Done)
-            }
+            Step::Check if own.is_empty() => task.changed_nothing(writes).then_some(Outcome::Done),
             _ => None,
         }
     }
