@@ -1,4 +1,5 @@
 // Builds the addon, index.js and client.js. COUNCIL_BUILD=debug skips optimisation, and --js-only skips the addon.
+// --with-tests builds the Rust tests in the same pass, so that nothing is compiled twice.
 
 import { copyFileSync, renameSync, writeFileSync } from 'node:fs'
 import { join, resolve } from 'node:path'
@@ -29,7 +30,11 @@ function replace(name, write) {
 function buildAddon() {
   const profile = process.env.COUNCIL_BUILD || 'release'
   if (profile !== 'release' && profile !== 'debug') quit(`COUNCIL_BUILD is "${profile}". Use "release" or "debug".`)
-  run('cargo', ['build', '--lib', '--features', 'node', ...(profile === 'release' ? ['--release'] : [])])
+  const more = [
+    ...(profile === 'release' ? ['--release'] : []),
+    ...(process.argv.includes('--with-tests') ? ['--tests'] : []),
+  ]
+  run('cargo', ['build', '--locked', '--lib', '--features', 'node', ...more])
   const library = resolve(root, process.env.CARGO_TARGET_DIR ?? 'target', profile, LIBRARY)
   replace(`council.${process.platform}-${process.arch}.node`, (path) => copyFileSync(library, path))
 }

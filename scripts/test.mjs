@@ -27,7 +27,9 @@ function readTypes(directory) {
 /** The types are generated into an empty directory, so that a file whose Rust type is gone counts as drift too. */
 function testRust() {
   const generated = scratch('wire')
-  run('cargo', ['test', '--locked'], { env: { ...process.env, TS_RS_EXPORT_DIR: generated } })
+  run('cargo', ['test', '--locked', '--features', 'node', '--lib', '--tests'], {
+    env: { ...process.env, TS_RS_EXPORT_DIR: generated },
+  })
   const [fresh, committed] = [generated, join(root, 'js', 'wire')].map(readTypes)
   const names = new Set([...fresh.keys(), ...committed.keys()])
   const drifted = [...names].filter((name) => fresh.get(name) !== committed.get(name))
@@ -58,6 +60,10 @@ step('TypeScript', () => {
   for (const half of ['host', 'client']) run(tool('tsc'), ['--project', `tsconfig.${half}.json`])
 })
 step('Clippy', () => run('cargo', ['clippy', '--locked', '--all-targets', '--all-features', '--', '-D', 'warnings']))
+// Optimising takes longer than all the Rust tests. COUNCIL_BUILD=release tests the build that ships.
+process.env.COUNCIL_BUILD ||= 'debug'
+step('Build', () =>
+  run(process.execPath, ['scripts/build.mjs', ...(process.env.COUNCIL_BUILD === 'debug' ? ['--with-tests'] : [])]),
+)
 step('Rust tests', testRust)
-step('Build', () => run(process.execPath, ['scripts/build.mjs']))
 step('End-to-end tests', testEndToEnd)

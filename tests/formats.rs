@@ -1,7 +1,32 @@
 //! What an earlier version stored opens whole, and what a later one stored is left alone.
 
-use dsh_council::model::{Acceptance, Code, Delivery, Kept};
+use dsh_council::model::{Acceptance, Code, Delivery, Kept, Way};
 use dsh_council::store::Database;
+
+#[test]
+fn a_database_of_format_2_opens_whole() {
+    let home = tempfile::tempdir().unwrap();
+    let path = home.path().join("council.db");
+    rusqlite::Connection::open(&path).unwrap().execute_batch(include_str!("fixtures/council-v2.sql")).unwrap();
+
+    let workspace = "/srv/example/workspace";
+    let read = Database::open(&path).unwrap().read(|tables| {
+        let mut runs = Vec::new();
+        for head in tables.heads(None, None, 10)? {
+            let (seats, round) = (tables.founding(&head.view.run_id)?.unwrap().seats, tables.round(head)?);
+            runs.push((round.run.head.view.way, seats.len(), round.records.len()));
+        }
+        let team = tables.team_of(&"".into(), workspace.as_ref())?.and_then(|head| head.view.team).unwrap();
+        let round = tables.latest_chain_round(workspace.as_ref())?.unwrap().unwrap();
+        Ok((runs, team.completed, tables.notes(workspace, None, 10)?.len(), round.closed_at.is_some()))
+    });
+    let (runs, completed, notes, closed) = read.unwrap();
+    assert_eq!(
+        (runs.len(), runs.iter().map(|run| run.2).sum::<usize>(), completed, notes, closed),
+        (5, 13, 1, 1, true)
+    );
+    assert_eq!([runs[0], runs[4]].map(|(way, seats, _)| (way, seats)), [(Way::Team, 1), (Way::Pipeline, 4)]);
+}
 
 #[test]
 fn a_database_of_format_1_opens_whole() {
