@@ -301,6 +301,10 @@ test('the table is served only for known workspaces, to a page of the host', asy
     (await fetch(`${host.origin}/role-chain/api/table`)).status,
   ]
   assert.deepEqual([refusals, repo.status()], [[403, 400, 400, 400, 409, 409, 405, 401], []])
+  const [file, list] = ['.dsh/role-chain.json', '{ "roleModels": [{ "role": "code" }] }']
+  repo.write({ [file]: list })
+  assert.deepEqual([await post({ cwd, enabled: true }), repo.read(file)], [409, list])
+  repo.write({ [file]: '{}' })
   assert.equal(await post({ cwd, set: { code: RELAY } }), 200)
   const table = await (await host.request('GET', `/role-chain/api/table?${new URLSearchParams({ cwd })}`)).json()
   assertHas(table, {

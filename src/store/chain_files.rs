@@ -64,11 +64,11 @@ pub fn write_inside(project: &Path, path: &Path, text: &str) -> Result<()> {
 }
 
 /// Returns the new content. Comments and layout stay, and a file that cannot be read is refused.
-pub fn amend_table(project: &Path, change: impl FnOnce(&mut Extra)) -> Result<Extra> {
+pub fn amend_table(project: &Path, change: impl FnOnce(&mut Extra) -> Result<()>) -> Result<Extra> {
     let path = table_path(project);
     let (text, old) = read_object(&path)?.unwrap_or_default();
     let mut new = old.clone();
-    change(&mut new);
+    change(&mut new)?;
     let (old, json) = (Value::Object(old), Value::Object(new.clone()));
     write_inside(project, &path, &jsonc::rewrite(&text, &old, &json).unwrap_or_else(|| format!("{json:#}\n")))?;
     Ok(new)

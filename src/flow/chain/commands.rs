@@ -14,9 +14,11 @@ fn among(list: &str, word: &str) -> bool {
     list.split_whitespace().any(|listed| word.eq_ignore_ascii_case(listed))
 }
 
-/// Space is all that may differ between a command that was run and the evidence of it.
+/// Space is all that may differ between a command that was run and the evidence of it. Line breaks stay, since
+/// they separate commands.
 pub fn spaced(command: &str) -> String {
-    command.split_whitespace().collect::<Vec<_>>().join(" ")
+    let lines = command.lines().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" "));
+    lines.filter(|line| !line.is_empty()).collect::<Vec<_>>().join("\n")
 }
 
 /// The words of each simple command in a line, without variables, time limits, redirections and comments.
@@ -45,6 +47,51 @@ pub fn runs_tests(line: &str) -> bool {
     simple_commands(line).iter().any(|words| is_test(words))
 }
 
+/// The line with `;` for each line break, and a space for each operator that is quoted or escaped.
+fn operators_only(line: &str) -> String {
+    let (mut quote, mut escaped) = (None, false);
+    let read = |char: char| {
+        let literal = std::mem::take(&mut escaped);
+        match char {
+            ';' | '|' | '&' | '\n' if literal || quote.is_some() => return ' ',
+            '\n' => return ';',
+            _ if literal => {}
+            '\\' => escaped = quote != Some('\''),
+            '\'' | '"' if quote.is_none() => quote = Some(char),
+            _ if quote == Some(char) => quote = None,
+            _ => {}
+        }
+        char
+    };
+    line.chars().map(read).collect()
+}
+
+/// Whether the line can exit with 0 though its last test failed, as `npm test | tail` and `npm test; echo $?` do.
+pub fn hides_failure(line: &str) -> bool {
+    let line = operators_only(line);
+    let stops_at_failure = |words: &Vec<&str>| {
+        words[0] == "set" && words.iter().any(|word| *word == "errexit" || word.starts_with('-') && word.contains('e'))
+    };
+    let sets_the_code = |words: &Vec<&str>| words[0] != "exit" || words.get(1) == Some(&"0");
+    // From the operator that binds least, each with whether what follows it decides the exit code.
+    let operators = [
+        (";", !simple_commands(&line).iter().any(stops_at_failure)),
+        ("||", true),
+        ("&&", false),
+        ("|", !line.contains("pipefail")),
+    ];
+    let mut scope = line.as_str();
+    for (operator, hides) in operators {
+        let parts: Vec<_> = scope.split(operator).collect();
+        let Some(at) = parts.iter().rposition(|part| runs_tests(part)) else { return false };
+        if hides && parts[at + 1..].iter().any(|part| simple_commands(part).iter().any(sets_the_code)) {
+            return true;
+        }
+        scope = parts[at];
+    }
+    false
+}
+
 /// The name that a line's failures are counted under. What is wrapped around a test does not change it.
 pub fn signature(line: &str) -> String {
     let mut commands = simple_commands(line);
@@ -64,6 +111,20 @@ mod tests {
         let lines =
             ["npm  test", "cd app && CI=1 npm test 2>&1 | tail", "timeout 60 npm test > log # again", "ls; npm test"];
         assert_eq!(lines.map(signature), ["npm test"; 4]);
+    }
+
+    #[test]
+    fn what_follows_a_test_can_hide_its_failure() {
+        let hiding =
+            ["npm test 2>&1 | tail", "npm test; echo $?", "npm test\necho done", "pytest && echo ok || echo no"];
+        let telling = [
+            "cd app; npm test && ls | head;",
+            "go test -run 'A|B' \\\n ./a",
+            "set -euo pipefail\nnpm test | tail\necho ok",
+            "npm test; rc=$?; exit $rc",
+            "cat a | wc",
+        ];
+        assert_eq!((hiding.map(hides_failure), telling.map(hides_failure)), ([true; 4], [false; 5]));
     }
 
     #[test]

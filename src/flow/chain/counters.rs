@@ -109,11 +109,14 @@ impl ChainRound {
     /// Takes note of a command that ended, and counts it if it is a test that failed.
     pub fn saw(&mut self, mut run: SeenCommand, checks: &[String]) {
         let name = commands::signature(&run.command);
-        // Line breaks separate commands, so they are read before they are folded.
-        let is_test = commands::runs_tests(&run.command);
         (run.command, run.output) = (commands::spaced(&run.command), tail(run.output.trim(), DETAIL).into());
-        if run.failed() && (is_test || self.is_test(&run.command, checks)) {
+        if run.failed() && self.is_test(&run.command, checks) {
             self.count_test(&name, filled(Some(run.output.clone())), &run.at);
+        }
+        // Such a success says nothing of the files. A check means whatever the user wrote.
+        let is_check = self.checks(checks.into()).iter().any(|check| commands::spaced(check) == run.command);
+        if !run.failed() && !is_check && commands::hides_failure(&run.command) {
+            run.fingerprint = None;
         }
         run.command = head(&run.command, commands::LONGEST).into();
         self.commands.retain(|earlier| earlier.command != run.command);

@@ -182,6 +182,12 @@ pub fn caveat(proof: &Proof, current: Option<&TreeId>) -> Option<&'static str> {
         }
         (Layer::Artifact, Some(false), None) => Some("Not verified: there is no such file in the project."),
         (_, Some(false), _) => Some("Not verified: the plugin observed something else."),
+        (Layer::Command, ..)
+            if proof.fingerprint.is_none()
+                && proof.payload["command"].as_str().is_some_and(commands::hides_failure) =>
+        {
+            Some("This exit code is not the test's own, so it cannot support delivered. Run it with nothing after it.")
+        }
         _ if proof.fingerprint.as_ref() != current => {
             Some("This is not about the files as they are now, so it cannot support delivered.")
         }

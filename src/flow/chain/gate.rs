@@ -71,13 +71,14 @@ impl ChainRound {
         })
     }
 
-    /// Only picking our own option approves. Typed words never do, whatever they say.
+    /// Only picking our own option approves. Typed words never do, and beside a pick they may take it back.
     pub fn decide(&mut self, gate: Pending, answer: CardAnswer, at: Moment) -> Result<GateRecord> {
         self.require_open()?;
+        let typed = filled(answer.custom);
         let record = GateRecord {
             id: format!("{}#g{}", self.id, self.gates.len() + 1),
-            approved: answer.selected == [APPROVE],
-            decision: filled(answer.custom).unwrap_or(answer.selected.join(" / ")),
+            approved: answer.selected == [APPROVE] && typed.is_none(),
+            decision: typed.unwrap_or(answer.selected.join(" / ")),
             at,
             ..gate.record
         };

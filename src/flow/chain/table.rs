@@ -127,7 +127,15 @@ impl Amendment {
     }
 
     /// Keys that it does not name stay as they are, and a file with its roles at the top keeps them there.
-    pub fn apply(&self, file: &mut Extra) {
+    pub fn apply(&self, file: &mut Extra) -> Result<()> {
+        let would_be_lost = |name: &&str| file.get(*name).is_some_and(|value| !value.is_object() && !value.is_null());
+        if let Some(name) = [MODELS, "reuse", "limits"].into_iter().find(would_be_lost) {
+            return Err(error!(
+                StateCorrupt,
+                "role-chain.json 里的 {name} 不是对象，文件没有改动。请先修好它",
+                "{name} in role-chain.json is no object, so the file is unchanged. Mend it first"
+            ));
+        }
         let flat = !file.contains_key(MODELS) && file.keys().any(|name| role(name).is_ok());
         let models = if flat { Some(&mut *file) } else { section(file, MODELS) };
         if let Some(models) = models {
@@ -157,6 +165,7 @@ impl Amendment {
             ];
             limits.extend(named.into_iter().filter_map(|(name, limit)| Some((name.into(), limit?.into()))));
         }
+        Ok(())
     }
 }
 

@@ -96,12 +96,28 @@ fn a_fix_is_noticed_between_reviews_and_not_counted_again_when_reported() {
 }
 
 #[test]
+fn a_failing_test_is_not_delivered_however_it_is_run() {
+    let delivers = |runs: &[(&str, i32)]| {
+        let mut round = frozen();
+        runs.iter().for_each(|(command, exit_code)| run(&mut round, command, *exit_code));
+        let payload = of(json!({"command": runs[runs.len() - 1].0, "exitCode": 0}));
+        round.prove(Layer::Command, payload, Some(&actor(Work)), Sight::default(), Moment::of(3)).unwrap();
+        review(&mut round, "pass", "a");
+        close(&mut round, "delivered")
+    };
+    assert!(!delivers(&[("npm test | tail", 0)]));
+    assert!(!delivers(&[("npm test", 1), ("npm test; echo $?", 0), ("ls", 0)]));
+    assert!(!delivers(&[("cd app\nnpm test", 1), ("ls", 0)]));
+    assert!(delivers(&[("npm test", 1), ("cd app\nnpm test", 0)]));
+}
+
+#[test]
 fn only_picking_approve_approves() {
     let mut round = frozen();
     let answers =
         [(&[][..], None), (&[], Some("no thanks")), (&[], Some(APPROVE)), (&["Yes"], None), (&[REJECT], None)];
     assert!(answers.into_iter().all(|(selected, custom)| !gate(&mut round, "force", selected, custom).approved));
-    assert!(!close(&mut round, "blocked"));
+    assert!(!gate(&mut round, "force", &[APPROVE], Some("wait, no")).approved && !close(&mut round, "blocked"));
     assert!(gate(&mut round, "scope", &[APPROVE], None).approved && !close(&mut round, "blocked"));
     gate(&mut round, "force", &[APPROVE], None);
     assert!(!close(&mut round, "partial") && close(&mut round, "blocked"));
@@ -140,7 +156,7 @@ fn a_bad_entry_is_skipped_and_a_write_keeps_the_rest() {
     let table = read(&file);
     assert_eq!((table.roles.len(), table.errors.len(), table.limits.fixes), (1, 3, 5));
     let asked = json!({"set": {"plan": {"provider": "q", "model": "n"}}, "clear": ["work"], "limits": {"reruns": 4}});
-    Amendment::of(&of(asked)).unwrap().unwrap().apply(&mut file);
+    Amendment::of(&of(asked)).unwrap().unwrap().apply(&mut file).unwrap();
     let plan = json!({"provider": "q", "model": "n", "note": "mine"});
     let limits = json!({"fixes": 5, "fix": 1, "reruns": 4});
     assert_eq!(Value::Object(file), json!({"PLAN": plan, "boss": route, "limits": limits}));
