@@ -312,6 +312,62 @@ test('a dispatcher hears of a failure, and Stop ends the whole chain without wak
   assert.deepEqual([played.of('work').length, played.of('plan')], [2, []])
 })
 
+test("a routing edit reaches a dispatched agent's next request, and it keeps its conversation", async () => {
+  const repo = repository(FILES)
+  const route = (code, reply) => (request) => {
+    asked.push(request.model)
+    repo.write({ '.dsh/role-chain.json': { roleModels: { code } } })
+    return reply
+  }
+  const [asked, pro] = [[], { provider: 'deepseek-official', model: 'deepseek-v4-pro' }]
+  const played = stage({
+    code: [[route(pro, shell('true')), route(null, shell('true')), route(pro, 'One.')], [route(pro, 'Two.')]],
+  })
+  const work = await session(host, repo.dir, 'work')
+  for (const task of ['First', 'Second']) {
+    await work(dispatch('code', task))
+    await settled(work.id)
+  }
+  assert.deepEqual(asked, ['deepseek-flash', pro.model, 'deepseek-flash', pro.model])
+  assert.match(played.of('code')[1].request.prompts[0], /First/)
+})
+
+test('after a crash a chain is resumed, or is given up by the next dispatch', async () => {
+  const { repo, plan } = await project(host)
+  const runs = async () => (await host.get(`/chat?sessionId=${plan.id}`)).runs
+  async function crash() {
+    const played = stage({ work: [[dispatch('code', 'Make it 42')]], code: [[shell(TEST), hang()]] })
+    await plan(dispatch('work', 'Go'))
+    await until(async () => {
+      const { tasks } = await host.get(`/chat?sessionId=${plan.id}`)
+      return played.of('code')[0]?.results.length && tasks.some(({ stage }) => JSON.stringify(stage).includes('parked'))
+    })
+    await host.kill('SIGKILL')
+    await host.restart()
+    const { runId, status } = (await runs()).at(-1)
+    assert.equal(status, 'interrupted')
+    return runId
+  }
+  await page.goto('about:blank')
+
+  let runId = await crash()
+  let played = stage({ work: [['Nothing is left.']] })
+  await plan(dispatch('work', 'Go on'))
+  await settled(plan.id)
+  assert.match(played.of('work')[0].prompt, /Go on.*no answer to them will come.*t2 of code-\w+: Make it 42/s)
+  assert.equal((await host.api('POST', '/runs/resume', { runId })).status, 409)
+  assert.deepEqual([played.of('code').length, played.of('plan').length], [0, 1])
+
+  runId = await crash()
+  played = stage({ code: [[shell('echo 42 > answer.txt'), shell(TEST), ran(), 'Coded.']], work: [['Verified.']] })
+  await host.post('/runs/resume', { runId })
+  await settled(plan.id)
+  assert.match(played.of('work')[0].prompt, /finished t\d+.\n\nCoded/)
+  assert.match(played.of('plan')[0].prompt, /Verified/)
+  assertHas(played.of('code')[0].results.at(-1), { evidence: { verified: true } })
+  assertHas([repo.read('answer.txt'), await plan(status)], ['42\n', [{ failures: [{ signature: TEST, count: 2 }] }]])
+})
+
 test('with the protocol off, the presets still dispatch, steer and interrupt', async () => {
   await host.post('/config', { chainProtocol: false })
   const played = stage({ code: [[hang()], ['Second thoughts.']] })

@@ -68,7 +68,7 @@ export function createHandler(ctx: Context, config?: JsonValue): Handler {
     .then(() => engine.call({ type: 'start' }))
     .catch(log)
   const sessions = new Sessions(ctx)
-  const children = new Children(ctx, sessions)
+  const children = new Children(ctx, engine, sessions)
   const port = new Port(engine, hostRequests(ctx, sessions, children))
   const roots = new Roots(ctx, engine, sessions, started)
   const streams = new Streams()

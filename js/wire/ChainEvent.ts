@@ -2,8 +2,9 @@
 import type { ChainRole } from "./ChainRole";
 import type { ModelRequest } from "./ModelRequest";
 import type { Ran } from "./Ran";
+import type { RoleRoute } from "./RoleRoute";
 
 /**
- * About a root session on one of the presets. Only `Request` has a reply.
+ * About a root session on one of the presets. Only the requests have a reply.
  */
-export type ChainEvent = { "what": "seated", role: ChainRole | null, project: string, } | { "what": "unloaded" } | { "what": "request", request: ModelRequest, firstOfTurn: boolean, } | { "what": "spent", input: number, output: number, } | { "what": "began", id: string, command: string, } | { "what": "ended", id: string, ran: Ran | null, };
+export type ChainEvent = { "what": "seated", role: ChainRole | null, project: string, } | { "what": "unloaded" } | { "what": "request", request: ModelRequest, firstOfTurn: boolean, } | { "what": "memberRequest", role: ChainRole, config: RoleRoute, } | { "what": "spent", input: number, output: number, } | { "what": "began", id: string, command: string, } | { "what": "ended", id: string, ran: Ran | null, };

@@ -248,9 +248,10 @@ impl Context<'_> {
 }
 
 /// A CLI's conversation goes on under any model and in any directory. A host subagent follows its member there only
-/// where the conversation is all that the member is, and never to another provider.
+/// where the conversation is all that the member is, and to another provider only where the user routes it.
 fn fit_of(job: &Job, anywhere: bool) -> String {
     match job.kind {
+        Kind::Deepseek if job.outfit.kit.routed_as.is_some() => job.kind.to_string(),
         Kind::Deepseek if anywhere => format!("deepseek {:?}", job.provider),
         Kind::Deepseek => format!("deepseek {:?} {:?} {}", job.provider, job.model, job.dir.display()),
         kind => kind.to_string(),

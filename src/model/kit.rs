@@ -47,6 +47,8 @@ pub struct Kit {
     pub footing: Footing,
     /// Whether its attempts leave trace files.
     pub traced: bool,
+    /// The role whose entry in `role-chain.json` chooses the model of each request.
+    pub routed_as: Option<super::chain::ChainRole>,
 }
 
 impl Kit {

@@ -23,6 +23,8 @@ pub struct ChildTurn {
     pub model: String,
     pub effort: Option<String>,
     pub max_tokens: Option<u32>,
+    /// With this, the chain is asked for the model of each request.
+    pub routed_as: Option<crate::model::chain::ChainRole>,
     pub persona: String,
     /// What the child is told that it may do.
     pub permissions: String,

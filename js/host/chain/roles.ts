@@ -9,7 +9,7 @@ import { log } from '../errors'
 import { CODE_MODE, showOnly } from '../member/equip'
 import { isRoot } from '../sessions'
 import { councilTool } from '../tools'
-import { routeRequests } from './routing'
+import { routeRoot } from './routing'
 import { watchCommands, watchUsage } from './watch'
 
 /** Tells the engine something of one session, after all that it was told before. It never rejects. */
@@ -98,7 +98,7 @@ export class Roles {
 
   *#watch(agent: Agent, { hostTools }: RolePreset): Iterable<Undo> {
     const tell: Tell = (event) => this.#tell(agent, event)
-    yield* routeRequests(agent, tell)
+    yield routeRoot(agent, tell)
     yield watchUsage(agent, tell)
     yield* watchCommands(this.ctx, agent, tell, hostTools)
     // A tool sees all that happened before it was called.

@@ -5,7 +5,9 @@ import { basename } from 'node:path'
 import type { ChildEnd } from '../../wire/ChildEnd'
 import type { ChildMessage } from '../../wire/ChildMessage'
 import type { ChildTurn } from '../../wire/ChildTurn'
+import { routeMember } from '../chain/routing'
 import type { Agent, Block, Context } from '../dsh'
+import type { Engine } from '../engine'
 import { codeOf, messageOf } from '../errors'
 import type { Exchange } from '../port'
 import type { Sessions } from '../sessions'
@@ -33,6 +35,7 @@ export class Child {
 
   constructor(
     private readonly ctx: Context,
+    private readonly engine: Engine,
     private readonly turn: ChildTurn,
     exchange: Exchange,
   ) {
@@ -73,6 +76,7 @@ export class Child {
   /** The host awaits this before the child's first step, and a throw fails the start. */
   async adopt(agent: Agent): Promise<void> {
     if (this.turn.resume) reroute(agent, this.turn)
+    routeMember(agent, this.engine, this.turn)
     await equip(this.ctx, agent, this.turn, this.#calls)
     observe(agent, this.#report, (end) => {
       this.#end = end

@@ -3,6 +3,7 @@
 import type { ChildEnd } from '../../wire/ChildEnd'
 import type { ChildTurn } from '../../wire/ChildTurn'
 import type { Agent, Context, Message, Undo } from '../dsh'
+import type { Engine } from '../engine'
 import { log } from '../errors'
 import type { Exchange } from '../port'
 import type { Sessions } from '../sessions'
@@ -15,6 +16,7 @@ export class Children {
 
   constructor(
     private readonly ctx: Context,
+    private readonly engine: Engine,
     private readonly sessions: Sessions,
   ) {}
 
@@ -36,7 +38,7 @@ export class Children {
 
   /** Returns when the child has settled and its place is free. */
   async run(turn: ChildTurn, exchange: Exchange): Promise<ChildEnd> {
-    const child = new Child(this.ctx, turn, exchange)
+    const child = new Child(this.ctx, this.engine, turn, exchange)
     this.#live.set(turn.childId, child)
     try {
       return await child.run(this.sessions, this.#places)

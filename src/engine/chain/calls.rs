@@ -14,7 +14,7 @@ use crate::flow::chain::{Refusal, both, matrix, persona};
 use crate::model::chain::*;
 use crate::model::{Result, SessionId, Usage};
 
-/// About a root session on one of the presets. Only `Request` has a reply.
+/// About a root session on one of the presets. Only the requests have a reply.
 #[derive(Debug, Deserialize, TS)]
 #[serde(tag = "what", rename_all = "camelCase", rename_all_fields = "camelCase")]
 #[ts(export)]
@@ -29,6 +29,11 @@ pub enum ChainEvent {
     Request {
         request: ModelRequest,
         first_of_turn: bool,
+    },
+    /// The same for an agent that was dispatched below the session.
+    MemberRequest {
+        role: ChainRole,
+        config: RoleRoute,
     },
     Spent {
         input: u64,
@@ -116,6 +121,9 @@ impl Core {
                     self.begin_reading(&caller).await;
                 }
                 return Ok(json!(self.route_request(&caller, &request).await?));
+            }
+            (ChainEvent::MemberRequest { role, config }, Some(caller)) => {
+                return Ok(json!(self.route_member(&caller, role, &config).await?));
             }
             (ChainEvent::Spent { input, output }, Some(caller)) => {
                 self.meter(&caller.project, Usage { calls: 1, input, output, cost_usd: None }).await?;

@@ -92,6 +92,7 @@ impl Core {
             Ok(json!({"ok": true, "roundId": round.id, "summary": round.summary(&path), "auditPath": path, "closeout": round.closeout}))
         });
         let closed = closed.await?;
+        self.end_interrupted(caller).await;
         self.chain.benches.lock().retain(|(own, _), _| own != project);
         let project = project.clone();
         self.in_background(

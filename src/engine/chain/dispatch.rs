@@ -11,6 +11,7 @@ use crate::engine::Core;
 use crate::engine::handle::Handle;
 use crate::flow::chain::arguments::*;
 use crate::flow::chain::not_blank;
+use crate::flow::chain::policy::after_interruption;
 use crate::flow::course::Course;
 use crate::model::chain::*;
 use crate::model::*;
@@ -83,6 +84,26 @@ impl Core {
         Ok(round.map(|round| round.id))
     }
 
+    /// A session that goes on without resuming gives up its interrupted dispatches. Resumed later, they would work
+    /// beside the new ones in the same conversations, or bring back agents that were released. Returns what was lost.
+    pub(super) async fn end_interrupted(self: &Arc<Self>, caller: &Caller) -> Vec<String> {
+        if !caller.is_root() {
+            return Vec::new();
+        }
+        let (session, mut lost) = (caller.root.clone(), Vec::new());
+        let heads = self.read_runs(move |tables| tables.heads(Some(&session), None, crate::engine::history::PAGE));
+        for RunHead { view, .. } in heads.await.unwrap_or_default() {
+            if view.way == Way::Chain && view.status == RunStatus::Interrupted {
+                // One that cannot be taken up cannot be resumed either.
+                match Box::pin(self.act(&view.run_id, |course| Ok(course.abandon_dispatches()))).await {
+                    Ok(lines) => lost.extend(lines),
+                    Err(cause) => self.host.log(cause.to_string()),
+                }
+            }
+        }
+        lost
+    }
+
     /// Returns the task's key.
     async fn give_task(
         self: &Arc<Self>,
@@ -93,11 +114,10 @@ impl Core {
         round: Option<String>,
         abort: &CancellationToken,
     ) -> Result<String> {
-        let table = self.table(&caller.project).await;
-        let route = table.route(agent.role);
-        let route = if self.unknown_route(route).await.is_some() { None } else { route };
-        let (seat, by, words, post) =
-            (agent.seat(route, self.protocol_is_on()), caller.party(), task.clone(), caller.post.clone());
+        let table = self.table_for(&caller.project, agent.role).await;
+        let words = after_interruption(&task, &self.end_interrupted(caller).await);
+        let (seat, by, post) =
+            (agent.seat(table.route(agent.role), self.protocol_is_on()), caller.party(), caller.post.clone());
         let add = move |course: &mut Course| {
             if post.is_some_and(|post| !course.is_current(post.task, post.attempt)) {
                 return Err(super::stale());
@@ -159,16 +179,19 @@ impl Core {
     }
 
     /// Returns when their processes are gone.
-    async fn stop_agents(&self, caller: &Caller, agents: &[ChainAgent]) -> Result<usize> {
-        let mut stopped = 0;
-        for run in self.chain_runs(Some(&caller.root)).into_iter().filter(|_| !agents.is_empty()) {
+    async fn stop_agents(self: &Arc<Self>, caller: &Caller, agents: &[ChainAgent]) -> Result<usize> {
+        if agents.is_empty() {
+            return Ok(0);
+        }
+        let mut stopped = self.end_interrupted(caller).await.len();
+        for run in self.chain_runs(Some(&caller.root)) {
             let ids: Vec<_> = agents.iter().map(|agent| agent.child_id.clone()).collect();
             stopped += run.offer(move |course| Ok(course.stop_agents(&ids)), true).await.unwrap_or(Ok(0))?;
         }
         Ok(stopped)
     }
 
-    async fn retire(&self, caller: &Caller, agents: &[ChainAgent]) -> Result<()> {
+    async fn retire(self: &Arc<Self>, caller: &Caller, agents: &[ChainAgent]) -> Result<()> {
         self.stop_agents(caller, agents).await?;
         for agent in agents {
             self.chain.forget(&agent.child_id);
@@ -178,7 +201,7 @@ impl Core {
         Ok(())
     }
 
-    async fn release_agents(&self, caller: &Caller, asked: Release) -> Answer {
+    async fn release_agents(self: &Arc<Self>, caller: &Caller, asked: Release) -> Answer {
         let (released, refused) =
             self.change_session(&caller.root, |state| state.release(&asked, &caller.actor)).await?;
         self.retire(caller, &released).await?;

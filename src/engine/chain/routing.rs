@@ -13,7 +13,7 @@ use crate::flow::chain::table::Amendment;
 use crate::flow::chain::{Refusal, both};
 use crate::model::chain::*;
 use crate::model::{Extra, Result, Text};
-use crate::ports::{Access, HostRequest};
+use crate::ports::{Access, HostRequest, HostSession};
 use crate::store::{amend_table, read_object, table_path};
 
 const CATALOG_LIFE: Duration = Duration::from_secs(60);
@@ -27,11 +27,36 @@ impl Core {
 
     pub(super) async fn route_request(&self, caller: &Caller, request: &ModelRequest) -> Result<Option<RoleRoute>> {
         *self.chain.latest.lock() = Some(caller.project.clone());
-        let mut table = self.table(&caller.project).await;
-        if self.unknown_route(table.route(caller.actor.role)).await.is_some() {
-            table.roles.clear();
-        }
+        let table = self.table_for(&caller.project, caller.actor.role).await;
         self.change_session(&caller.root, |state| state.route(&table, request)).await
+    }
+
+    /// Without the role's route if the host cannot serve it.
+    pub(super) async fn table_for(&self, project: &Path, role: ChainRole) -> Table {
+        let mut table = self.table(project).await;
+        if self.unknown_route(table.route(role)).await.is_some() {
+            table.roles.remove(&role);
+        }
+        table
+    }
+
+    /// For a subagent below `root` that is about to ask with `config`. A CLI can take over only from its next task.
+    pub(super) async fn route_member(
+        &self,
+        root: &Caller,
+        role: ChainRole,
+        config: &RoleRoute,
+    ) -> Result<Option<RoleRoute>> {
+        let route = match self.table_for(&root.project, role).await.route(role).cloned() {
+            Some(route) => Some(route).filter(|route| !route.is_cli()),
+            None => {
+                let session: Option<HostSession> =
+                    self.host.ask(HostRequest::Session { session_id: root.root.clone() }).await?;
+                let known = session.filter(|session| session.provider.is_some() && session.model.is_some());
+                known.map(|HostSession { provider, model, .. }| RoleRoute { provider, model, ..RoleRoute::default() })
+            }
+        };
+        Ok(route.map(|route| route.after(Some(config))))
     }
 
     /// Why the host could not serve a route. A CLI knows its own models, so those are taken as given.

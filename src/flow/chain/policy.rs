@@ -42,6 +42,7 @@ impl ChainAgent {
             effort,
             served,
             footing: Footing::InPlace,
+            routed_as: Some(self.role),
             ..Kit::default()
         };
         Seat { member, role: None, kit }
@@ -107,6 +108,16 @@ impl Course {
         self.stop_quietly(|task| children.iter().any(|child| child.0 == task.view.member.id.0))
     }
 
+    /// Ends a run that was interrupted, and returns a line for each task that now will never be answered.
+    pub fn abandon_dispatches(&mut self) -> Vec<String> {
+        let line = |TaskState { view, .. }: &TaskState| {
+            format!("{} of {}: {}", view.key, view.member.id, preview(&view.task, 200))
+        };
+        let lost = self.open_tasks().map(line).collect();
+        self.cancel(&Target::Run);
+        lost
+    }
+
     fn stop_quietly(&mut self, chosen: impl Fn(&TaskState) -> bool) -> usize {
         let ids: Vec<_> = self.open_tasks().filter(|task| chosen(task)).map(|task| task.view.id).collect();
         for id in &ids {
@@ -115,6 +126,13 @@ impl Course {
         }
         ids.len()
     }
+}
+
+/// An agent whose conversation goes on would otherwise wait for the answers to `lost`.
+pub fn after_interruption(task: &str, lost: &[String]) -> String {
+    let lead = "DSH was interrupted during these earlier tasks. They are cancelled, no answer to them will come, and \
+        their changes may be half made:";
+    if lost.is_empty() { task.into() } else { Prompt::new(task).part(lead, "cancelled", &lost.join("\n")).into() }
 }
 
 /// What the dispatcher reads: the agent's words, then what the plugin saw.

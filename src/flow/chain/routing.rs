@@ -1,4 +1,4 @@
-//! Which model a root session's next request goes to.
+//! Which model a role's next request goes to.
 
 use serde::Deserialize;
 use ts_rs::TS;
@@ -21,6 +21,15 @@ fn same_model(a: &RoleRoute, b: &RoleRoute) -> bool {
     (&a.provider, &a.model) == (&b.provider, &b.model)
 }
 
+impl RoleRoute {
+    /// An effort belongs to its model, so a route without one keeps that of `earlier` only on the same model.
+    pub fn after(mut self, earlier: Option<&Self>) -> Self {
+        let own = earlier.filter(|own| same_model(own, &self));
+        self.reasoning_effort = self.reasoning_effort.or(own.and_then(|own| own.reasoning_effort.clone()));
+        self
+    }
+}
+
 impl ChainSession {
     /// `None` leaves the request as it is.
     pub fn route(&mut self, table: &Table, request: &ModelRequest) -> Option<RoleRoute> {
@@ -30,16 +39,14 @@ impl ChainSession {
         };
         self.manual |= request.selection.as_ref().is_some_and(|pick| !is_ours(pick));
         let route = table.route(self.role).filter(|route| !self.manual && !route.is_cli());
-        let Some(mut route) = route.cloned() else {
+        let Some(route) = route.cloned() else {
             // The host stays on the last model that it used, so a route that has gone is taken back.
             return self.applied.take().and(self.unrouted.clone()).filter(|_| !self.manual);
         };
         if self.applied.is_none() {
             self.unrouted = Some(request.config.clone());
         }
-        // An effort belongs to its model.
-        let own = self.unrouted.as_ref().filter(|own| same_model(own, &route));
-        route.reasoning_effort = route.reasoning_effort.or(own.and_then(|own| own.reasoning_effort.clone()));
+        let route = route.after(self.unrouted.as_ref());
         self.applied = Some(route.clone());
         Some(route)
     }

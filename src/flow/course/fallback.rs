@@ -12,8 +12,8 @@ impl Course {
         let Some((_, stand_in)) = task.progress.stand_ins.iter().rfind(|(own, _)| *own == id) else { return seat };
         let Member { cwd, cwd_by_model, role_id, .. } = seat.member;
         let member = Member { cwd, cwd_by_model, role_id, persistent: Some(false), ..stand_in.clone() };
-        // An effort is one model's.
-        Seat { member, role: seat.role, kit: Kit { effort: None, ..seat.kit } }
+        // An effort is one model's, and a route would lead back to the endpoint that failed.
+        Seat { member, role: seat.role, kit: Kit { effort: None, routed_as: None, ..seat.kit } }
     }
 
     /// The first of the member's fallbacks, or else of its kind's, that has not been tried on this task.

@@ -141,6 +141,7 @@ pub fn seat(name: &str, settings: &Settings, roster: &Roster) -> Result<Seat> {
         served: served.into_iter().map(String::from).collect(),
         footing: Footing::Usual,
         traced: tool == REVIEW || duty.grants.contains(&Write),
+        routed_as: None,
     };
     Ok(Seat { member, role: Some(Role { id: tool.into(), prompt: duty.persona.into(), ..Role::new(tool) }), kit })
 }

@@ -25,6 +25,7 @@ pub async fn first_turn(host: &Host, job: &Job, sink: Sink<'_>) -> Result<ChildT
         model,
         effort: job.outfit.kit.effort.clone(),
         max_tokens: job.outfit.kit.max_tokens,
+        routed_as: job.outfit.kit.routed_as,
         persona,
         permissions: permissions(job),
         prompt: job.prompt.clone(),
