@@ -181,6 +181,8 @@ test('M5: a continuable role notifies once for each turn, by either way of conti
   const repo = repository({ 'README.md': '# Hi\n' })
   play({
     code_write: (request) => (request.step ? `第 ${request.prompts.length} 轮` : shell('echo x >> a.txt')),
+    code_fix: (request) =>
+      request.text.includes('收尾') ? '收好了' : request.step ? hang() : shell('echo half > half.txt'),
     read: (request) => (part(request, 'task') === 'stall' ? hang() : '读完了'),
     code_read: ({ step }) => (step ? fail(400, 'no such model') : [say('找到一半'), call('glob', { pattern: '*' })]),
   })
@@ -195,6 +197,14 @@ test('M5: a continuable role notifies once for each turn, by either way of conti
   await captain.told(/第 3 轮/)
   assert.deepEqual([kind, (await captain.notices()).length, repo.read('a.txt')], ['continuable', 3, 'x\nx\nx\n'])
 
+  const [second] = await captain.call(['team_code_fix', job('stall')])
+  await asked((request) => roleOf(request) === 'code_fix' && request.step === 1, 'the stall')
+  await raw(['interrupt_agent', { agent_id: second.subagentId }])
+  await captain.told(/Its changes are kept/)
+  await captain.call(['team_send', { to: second.subagentId, content: '收尾' }])
+  await captain.told(/收好了/)
+  assert.equal(repo.read('half.txt'), 'half\n', 'a role that is continued still has its files')
+
   const background = (prompt) => ['team_read', job(prompt, { run_in_background: true })]
   const [quick, stalled] = await captain.call(background('quick'), background('stall'))
   await until(async () => (await rig.host.get(`/runs/${quick.runId}`)).status === 'done', { what: 'the job' })
@@ -208,7 +218,7 @@ test('M5: a continuable role notifies once for each turn, by either way of conti
   await until(async () => (await rig.host.get(`/runs/${stalled.runId}`)).members[0].acceptance === 'cancelled', {
     what: 'the kill',
   })
-  assert.equal((await captain.notices()).length, 3)
+  assert.equal((await captain.notices()).length, 5)
 })
 
 test('a lead with one slot gets its children’s results, and a teammate takes a role’s tools and traces', async () => {
@@ -239,6 +249,11 @@ test('a lead with one slot gets its children’s results, and a teammate takes a
     [true, [['端口', 'team_read']]],
   )
   await captain.told(/Nothing is running/)
+  const [, twin] = await captain.call(
+    ['team_note', { action: 'add', key: 'b', text: '8080 端口' }],
+    ['team_note', { action: 'get', key: 'b' }],
+  )
+  assert.equal(twin.key, 'b')
   const { tools } = rig.model.requests.find(memberOf)
   assert.deepEqual(
     ['bash', 'write', 'team_send', 'team_note'].map((name) => tools.includes(name)),

@@ -58,6 +58,10 @@ pub(super) struct Ended {
 }
 
 impl Scene {
+    pub fn is_read_only(&self) -> bool {
+        self.places.values().flatten().any(|place| place.site.read_only)
+    }
+
     fn place_of(&self, member: &Member) -> Result<&Place, Fault> {
         let place = self
             .places

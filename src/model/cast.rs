@@ -128,6 +128,8 @@ pub struct Progress {
     pub review: Option<ConversationId>,
     /// Whether some attempt at it may have changed the user's files in place. A later one cannot always measure that.
     pub touched: bool,
+    /// For a role: whether its caller has had its result.
+    pub told: bool,
     /// The members that have stood in for seats, in order.
     pub stand_ins: Vec<(SeatId, Member)>,
     /// A review that the user has passed in its reviewer's place, until the task is through it.

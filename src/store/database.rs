@@ -37,8 +37,9 @@ const MIGRATIONS: [&str; 2] = [
     CREATE TABLE budgets (scope TEXT NOT NULL, id TEXT NOT NULL, book TEXT NOT NULL, PRIMARY KEY (scope, id));
     CREATE TABLE notes (
         id INTEGER PRIMARY KEY AUTOINCREMENT, workspace TEXT NOT NULL, key TEXT, text TEXT NOT NULL, folded TEXT NOT NULL,
-        author TEXT NOT NULL, at INTEGER NOT NULL, UNIQUE (workspace, key), UNIQUE (workspace, folded)
+        author TEXT NOT NULL, at INTEGER NOT NULL, UNIQUE (workspace, key)
     );
+    CREATE INDEX notes_by_text ON notes (workspace, folded);
     CREATE TABLE role_stats (
         session TEXT NOT NULL, role TEXT NOT NULL, runs INTEGER NOT NULL, failures INTEGER NOT NULL,
         input INTEGER NOT NULL, output INTEGER NOT NULL, ms INTEGER NOT NULL, PRIMARY KEY (session, role)

@@ -14,11 +14,10 @@ impl Tables<'_> {
     pub fn add_note(&self, workspace: &str, key: Option<&str>, text: &str, author: &str) -> Sql<(String, bool)> {
         let folded = preview(text, usize::MAX);
         self.run("DELETE FROM notes WHERE workspace = ? AND key = ? AND folded <> ?", params![workspace, key, folded])?;
-        let found =
-            self.rows("SELECT 'n' || id FROM notes WHERE workspace = ? AND folded = ?", [workspace, &folded], |row| {
-                row.get(0)
-            })?;
-        if let Some(id) = found.into_iter().next() {
+        // Under another name it is another note: two things may well both be "done".
+        let sql = "SELECT 'n' || id FROM notes WHERE workspace = ?1 AND folded = ?2 AND (?3 IS NULL OR key IS NULL OR key = ?3)
+                   ORDER BY key IS NOT ?3";
+        if let Some(id) = self.rows(sql, params![workspace, folded, key], |row| row.get(0))?.into_iter().next() {
             self.run(&format!("UPDATE notes SET key = coalesce(key, ?3) WHERE {NAMED}"), params![workspace, id, key])?;
             return Ok((id, true));
         }

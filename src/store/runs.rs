@@ -50,9 +50,11 @@ impl Tables<'_> {
         Ok(self.values(sql, params![session.bare(), workspace.to_string_lossy()])?.pop())
     }
 
-    /// Of the runs that changed last. Those that a restart cut short are among them.
+    /// Of the runs that changed last. Those that a restart cut short are among them. A lead's children are left out,
+    /// since it will call them again.
     pub fn due_to_resume(&self) -> Sql<Vec<RunId>> {
-        let sql = "SELECT id FROM (SELECT id, head, rev FROM runs ORDER BY rev DESC LIMIT 200) WHERE head ->> '$.due' ORDER BY rev";
+        let sql = "SELECT id FROM (SELECT id, head, rev FROM runs ORDER BY rev DESC LIMIT 200) WHERE head ->> '$.due'
+                   AND (head ->> '$.view.way' NOT IN ('roles', 'pipeline') OR head ->> '$.view.toolCallId' IS NOT NULL) ORDER BY rev";
         self.rows(sql, [], |row| row.get(0).map(RunId))
     }
 

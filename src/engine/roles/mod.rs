@@ -67,11 +67,19 @@ impl Core {
     }
 
     /// A seat for a role, unless something would keep it from working.
-    pub(super) async fn role_seat(self: &Arc<Self>, caller: &Caller, name: &str) -> Result<Seat> {
+    async fn role_seat(self: &Arc<Self>, caller: &Caller, name: &str) -> Result<Seat> {
+        let seat = self.admitted_seat(caller, name).await?;
+        self.check_vision(&caller.session, &seat).await.map(|()| seat)
+    }
+
+    pub(super) async fn admitted_seat(self: &Arc<Self>, caller: &Caller, name: &str) -> Result<Seat> {
         let snapshot = self.fresh().await.sound()?;
         let mut seat = roles::seat(name, &snapshot.settings, &snapshot.roster)?;
         let (tool, most) = (seat.member.name.clone(), snapshot.settings.team_max_depth);
         let depth = 1 + u8::from(caller.member.is_some()) + u8::from(tool == LEAD);
+        if tool == LEAD && caller.member.is_some() {
+            return Err(error!(DepthExceeded, "team_lead 不能再叫一个 team_lead", "A team_lead cannot call another"));
+        }
         if depth > most {
             return Err(error!(
                 DepthExceeded,
@@ -80,14 +88,11 @@ impl Core {
             ));
         }
         seat.kit.max_tokens = self.admit_role(&caller.session, &tool).await?.or(seat.kit.max_tokens);
-        if tool == VISION {
-            self.check_vision(&caller.session, &seat.member).await?;
-        }
         Ok(seat)
     }
 
-    async fn check_vision(&self, session: &SessionId, member: &Member) -> Result<()> {
-        if member.kind != Kind::Deepseek {
+    pub(super) async fn check_vision(&self, session: &SessionId, Seat { member, role, .. }: &Seat) -> Result<()> {
+        if member.kind != Kind::Deepseek || role.as_ref().is_none_or(|role| role.id.0 != VISION) {
             return Ok(());
         }
         let (own, settings) = (self.host_session(session).await?, &self.snapshot().settings);

@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 
 use crate::engine::Core;
 use crate::engine::served::Caller;
+use crate::flow::roles;
 use crate::flow::roles::tools::*;
-use crate::flow::roles::{self, VISION};
 use crate::model::*;
 use crate::process::find_program;
 use crate::store::Sql;
@@ -93,10 +93,12 @@ impl Core {
         let mut checks = vec![check("git", "warn", (!git).then(|| "Install git, for worktrees and diffs".into()))];
         for tool in roles::enabled(settings) {
             let ready = async {
-                let Seat { member, .. } = roles::seat(tool, settings, &snapshot.roster)?;
-                if tool == VISION {
-                    self.check_vision(session, &member).await?;
+                let seat = roles::seat(tool, settings, &snapshot.roster)?;
+                self.check_vision(session, &seat).await?;
+                if settings.team_max_depth < 1 + u8::from(tool == roles::LEAD) {
+                    return Err(error!(DepthExceeded, "请提高 teamMaxDepth", "Raise teamMaxDepth"));
                 }
+                let member = seat.member;
                 self.keyring(&snapshot)
                     .endpoint(member.kind, member.provider.as_deref())
                     .await

@@ -176,8 +176,7 @@ impl Driver {
             reading.close(record, at);
             self.course.run.head.view.usage += record.usage;
             if let Some(tracing) = tracing {
-                let read_only = self.scene.places.values().flatten().any(|place| place.site.read_only);
-                self.core.trace(&mut self.course, &brief, record, tracing, read_only).await;
+                self.core.trace(&mut self.course, &brief, record, tracing, self.scene.is_read_only()).await;
             }
         }
         self.advance(extras, None).await
@@ -260,14 +259,23 @@ impl Driver {
         while let Some(joined) = self.attempts.join_next().await {
             let Ok((brief, _, Ended { mut report, .. })) = joined else { continue };
             self.course.keep(brief.task, brief.attempt, &mut report);
-            evidence.insert(brief.attempt, report.evidence);
+            let (tracing, mut trace) = (Tracing::of(&brief, self.course.task(brief.task), &report), None);
+            if let Some((tracing, mut record)) =
+                tracing.zip(self.core.feed.record(&(self.scene.run.clone(), brief.attempt)))
+            {
+                (record.evidence, self.course.now) = (report.evidence.clone(), now());
+                record.end(RecordState::Stopped, self.course.now);
+                self.core.trace(&mut self.course, &brief, &mut record, tracing, self.scene.is_read_only()).await;
+                trace = record.trace;
+            }
+            evidence.insert(brief.attempt, (report.evidence, trace));
         }
         let _publishing = self.core.publishing.lock().await;
         let mut round = Round { run: self.course.run.clone(), records: self.core.feed.abandon(&self.scene.run) };
         round
             .records
             .iter_mut()
-            .for_each(|record| record.evidence = evidence.remove(&record.attempt).unwrap_or_default());
+            .for_each(|record| (record.evidence, record.trace) = evidence.remove(&record.attempt).unwrap_or_default());
         round.run.head.view.notes.push(cause.text.clone());
         round.run.head.due = self.core.closing.is_cancelled() && self.core.snapshot().settings.auto_resume;
         self.core.close_interrupted(round, Some(self.course.founding())).await;

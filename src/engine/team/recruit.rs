@@ -19,7 +19,7 @@ impl Core {
         let (session, known) = (&caller.session, asked.role.as_deref().and_then(role_tool));
         let known = known.filter(|tool| self.snapshot().settings.role(tool).enabled != Some(false));
         let mut seat = match known {
-            Some(tool) => self.role_seat(caller, tool).await?,
+            Some(tool) => self.admitted_seat(caller, tool).await?,
             None => Seat::new(Member::new(None), None),
         };
         let Seat { member, kit, .. } = &mut seat;
@@ -46,6 +46,7 @@ impl Core {
         if let (Some(provider), Some(model)) = (&member.provider, &model) {
             self.check_route(provider, model).await?;
         }
+        self.check_vision(session, &seat).await?;
         Ok(Recruit { seat, duty: asked.role })
     }
 

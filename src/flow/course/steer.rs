@@ -50,8 +50,7 @@ impl Course {
         let (begun, ahead): (Vec<_>, Vec<_>) =
             parts.partition(|(task, _)| task.started_at.is_some() && task.view.stage != Stage::Blocked);
         // A member with a lane of its own has one conversation, in which a turn can be had at any time.
-        let own_lane =
-            self.present().find(|seat| self.seat(*seat).member.id == *member && self.run.head.view.way != Way::Council);
+        let own_lane = self.present().find(|seat| self.seat(*seat).member.id == *member && self.takes_asides());
         let chosen = if begun.is_empty() && (own_lane.is_none() || only.is_some()) { ahead } else { begun };
         let mut letters: Vec<_> = chosen.into_iter().map(|(task, seat)| (Some(task.view.id), seat)).collect();
         letters.extend(
@@ -59,11 +58,18 @@ impl Course {
                 .filter(|_| letters.is_empty() && !(self.lasts() && self.run.head.view.cancelled))
                 .map(|seat| (None, seat)),
         );
-        let letters: Vec<_> = letters
+        let mut letters: Vec<_> = letters
             .into_iter()
             .map(|(task, seat)| Letter { task, ..Letter::new(from, Party::Seat(seat), text.into()) })
             .collect();
         letters.iter().try_for_each(|letter| self.check_letter(letter))?;
+        // A role's work that was not accepted is in no worktree but its task's, so that task is what goes on.
+        let last = self.run.tasks.last().filter(|_| self.run.head.view.way == Way::Roles);
+        let undone = last.filter(|task| task.acceptance().is_some_and(|end| !end.accepted())).map(|task| task.view.id);
+        if let (Some(id), [letter @ Letter { task: None, .. }]) = (undone, &mut letters[..]) {
+            self.retry(id, None, "")?;
+            letter.task = Some(id);
+        }
         let keys = (!letters.is_empty())
             .then(|| letters.iter().filter_map(|letter| Some(self.task(letter.task?).view.key.clone())).collect());
         for letter in letters {
@@ -75,6 +81,15 @@ impl Course {
             self.post(letter);
         }
         Ok(keys)
+    }
+
+    /// Whether an idle seat can be given a turn, which nobody reviews.
+    fn takes_asides(&self) -> bool {
+        match self.run.head.view.way {
+            Way::Council | Way::Pipeline => false,
+            Way::Roles => self.seats().len() == 1,
+            Way::Team | Way::Chain => true,
+        }
     }
 
     /// If the work is at its gates, what they find would not hold after the member's next turn.

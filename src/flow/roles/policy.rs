@@ -17,9 +17,16 @@ fn is_documentation(path: &str) -> bool {
     match name.rsplit_once('.').map(|(_, extension)| extension) {
         Some("md" | "markdown" | "rst" | "adoc") => true,
         Some("png" | "jpg" | "jpeg" | "gif" | "webp") => in_docs,
-        Some("txt") | None => ["readme", "changelog", "changes", "notice"].iter().any(|start| name.starts_with(start)),
+        Some("txt") | None => {
+            (in_docs || !path.contains('/'))
+                && ["readme", "changelog", "changes", "notice"].contains(&name.trim_end_matches(".txt"))
+        }
         Some(_) => false,
     }
+}
+
+fn mark_told(course: &mut Course) {
+    (0..course.run.tasks.len()).for_each(|id| course.task_mut(TaskId(id)).progress.told = true);
 }
 
 impl Policy for Roles {
@@ -117,17 +124,21 @@ impl Policy for Roles {
     }
 
     fn ended(&self, course: &mut Course, id: TaskId) {
-        course.run.head.notifies |= course.task(id).view.aside;
+        course.run.head.notifies |= course.task(id).view.aside && !course.run.head.view.cancelled;
     }
 
     fn settled(&self, course: &mut Course) {
         if std::mem::take(&mut course.run.head.notifies) {
             course.post(Letter::new(Party::Plugin, Party::Parent, result::notice(&course.run)));
+            mark_told(course);
         }
     }
 
     /// Whoever waited for it is gone.
     fn restored(&self, course: &mut Course) {
         course.run.head.notifies = true;
+        if course.run.head.view.status == RunStatus::Done {
+            mark_told(course);
+        }
     }
 }

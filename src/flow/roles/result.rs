@@ -13,10 +13,13 @@ fn error(run: &Run, task: &TaskState) -> Option<String> {
         Some(_) => task.fault.as_ref().map(|fault| fault.text.en.clone()).or(objection).unwrap_or_default(),
         None => view.hold.as_ref().map_or(format!("{} was interrupted", view.run_id), |hold| hold.reason().en),
     };
-    let kept =
-        (task.view.delivery == Some(Delivery::Kept)).then_some(" Its changes are kept, and are not in the workspace.");
+    let whereabouts = match task.view.delivery {
+        Some(Delivery::Kept) => " Its changes are kept, and are not in the workspace.",
+        Some(Delivery::InPlace) => " It worked in place, so its changes are in the workspace all the same.",
+        _ => "",
+    };
     let checks = String::from(Prompt::new("").failures("", &task.evidence));
-    Some(format!("{cause}{}\n{checks}", kept.unwrap_or_default()).trim().into())
+    Some(format!("{cause}{whereabouts}\n{checks}").trim().into())
 }
 
 /// One task, all its attempts together.
@@ -64,10 +67,9 @@ pub fn whole(run: &Run) -> Value {
 /// For a caller that did not wait. After a continuation it tells only of that.
 pub fn notice(run: &Run) -> String {
     let view = &run.head.view;
-    let result = match run.tasks.last() {
-        Some(last) if last.view.aside || run.tasks.len() == 1 && view.way == Way::Roles => row(run, last),
-        _ => whole(run),
-    };
+    let one_role = view.way == Way::Roles && run.work().count() == 1;
+    let news = run.tasks.iter().filter(|task| !task.progress.told).map(|task| row(run, task));
+    let results = if one_role { news.collect() } else { vec![whole(run)] };
     let lead = format!("[子代理已结束] {} has ended: {}", view.run_id, preview(&view.request, 80));
-    Prompt::new(&lead).part("", "result", &result.to_string()).into()
+    results.iter().fold(Prompt::new(&lead), |notice, result| notice.part("", "result", &result.to_string())).into()
 }

@@ -6,6 +6,8 @@ use crate::flow::course::{Charter, Report};
 use crate::flow::crew::Crew;
 
 const PASS: &str = r#"{"verdict":"pass"}"#;
+const MENDED: &str =
+    r#"{"verdict":"Pass","findings":[{"id":"F1","severity":"High","line":"2-3","text":"好了","status":"resolved"}]}"#;
 const FAIL: &str = r#"{"verdict":"fail","findings":[{"severity":"high","path":"a.js","line":2,"text":"越界"}]}"#;
 
 /// Plays a pipeline. Each answer is a text and the file that it changed. Returns who was asked, and the result.
@@ -38,6 +40,19 @@ fn play(answers: &[(&str, &str)]) -> (Vec<String>, Value) {
 fn a_pipeline_takes_only_the_steps_that_can_matter() {
     for (answers, steps, outcome) in [
         (&[("没改", "")][..], "write", "no_change"),
+        (
+            &[
+                ("好", "a.js"),
+                (FAIL, ""),
+                ("修了", "a.js"),
+                (PASS, ""),
+                (MENDED, ""),
+                ("好", "bin/changelog"),
+                (PASS, ""),
+            ],
+            "write review fix review review doc review",
+            "passed",
+        ),
         (&[("好", "a.js"), (PASS, ""), ("好", "docs/a.md")], "write review doc", "passed"),
         (&[("好", "a.js"), (PASS, ""), ("好", "docs/conf.py"), (PASS, "")], "write review doc review", "passed"),
         (&[("好", "a.js"), ("还行", ""), ("{\"verdict\":\"ok\"}", "")], "write review review", "failed"),

@@ -46,7 +46,7 @@ pub fn change(record: &Record, task: &TaskState) -> String {
             "uncertain: another writer was at work here"
         }
         Some(_) if record.worktree.is_some() => "measured in its own worktree, from the task's start",
-        Some(_) => "measured in the workspace, from the task's start",
+        Some(_) => "measured in the workspace, so it includes whatever else wrote there meanwhile",
     };
     let command = |run: &CommandRun| {
         format!("[exit {}] {}", run.exit_code.map_or("unknown".into(), |code| code.to_string()), run.command)
