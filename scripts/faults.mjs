@@ -33,7 +33,21 @@ for (const [stage, faults] of Object.entries(Object.keys(chosen).length ? chosen
     const env = { PATH: process.env.PATH, COUNCIL_TEST_DIR: disk, COUNCIL_SMALL_DISK: '1' }
     execFileSync('bwrap', [...mounts, ...again, ...(size ? [`--size=${size}`] : [])], { env, stdio: 'inherit' })
   } else {
-    const progress = (figures) => console.error(`${stage}, seed ${seed}: ${figures.faults} of ${faults} faults`)
-    console.log(JSON.stringify({ stage, seed, ...(await campaign(stage, { seed, faults, size, progress })) }))
+    console.log(JSON.stringify({ stage, seed, ...(await inLanes(stage, faults)) }))
   }
+}
+
+/** A life mostly waits for git and the disk, so long stages run several homes side by side. */
+async function inLanes(stage, faults) {
+  const [lanes, began] = [stage === 'core' ? Math.min(5, Math.ceil(faults / 100)) : 1, Date.now()]
+  const run = (_, lane) => {
+    const share = Math.floor((faults + lane) / lanes)
+    const progress = (figures) => console.error(`${stage}, seed ${seed}.${lane}: ${figures.faults} of ${share} faults`)
+    return campaign(stage, { seed: `${seed}.${lane}`, faults: share, size, progress })
+  }
+  const sum = {}
+  for (const figures of await Promise.all(Array.from({ length: lanes }, run))) {
+    for (const [name, count] of Object.entries(figures)) sum[name] = (sum[name] ?? 0) + count
+  }
+  return { ...sum, seconds: Math.round((Date.now() - began) / 1000) }
 }

@@ -11,25 +11,26 @@ import { Refused, Round } from './round.mjs'
 
 /** `span`: a fault comes within this many commits, and then within `jitter` ms. `stuck`: the longest wait for one. */
 const STAGES = {
-  core: { open: bareStage, size: 4, span: 22, jitter: 40, stuck: 60_000, rivals: 0.2 },
+  core: { open: bareStage, size: 3, span: 14, jitter: 40, stuck: 60_000, rivals: 0.2 },
   disk: { open: bareStage, size: 3, span: 25, jitter: 40, stuck: 60_000, fills: true },
   host: { open: realStage, size: 3, span: 18, jitter: 500, stuck: 150_000 },
 }
+const LOOK_EVERY_MS = 500
 const FIGURES =
   'faults rounds accepted rejected records letters repeats returned requests outages resumes retries reassignments races'
 
 /** Throws at the first broken promise. `disk` needs a small file system of its own under `COUNCIL_TEST_DIR`. */
 export async function campaign(name, { seed, faults, size = STAGES[name].size, progress }) {
   const plan = STAGES[name]
-  const figures = { ...Object.fromEntries(FIGURES.split(' ').map((figure) => [figure, 0])), during: {} }
-  const [random, began] = [seeded(seed, name), Date.now()]
+  const figures = Object.fromEntries(FIGURES.split(' ').map((figure) => [figure, 0]))
+  const random = seeded(seed, name)
   let round
   const stage = await plan.open((request) => round.script(request))
 
   /** Returns whether the round is over. */
   async function life() {
     const host = await stage.start()
-    const state = { commits: 0, movedAt: Date.now(), troubled: false, ending: false }
+    const state = { commits: 0, movedAt: Date.now(), ending: false }
     const stages = new Map()
     const listen = () => {
       for (const { id, data } of host.events()) {
@@ -42,7 +43,12 @@ export async function campaign(name, { seed, faults, size = STAGES[name].size, p
       assert.ok(Date.now() - state.movedAt < plan.stuck, 'a run is stuck')
     }
     const wait = async (commits) => {
-      for (const end = state.commits + commits; state.commits < end && !state.ending; listen()) await sleep(2)
+      for (const end = state.commits + commits; state.commits < end && !state.ending; listen()) await sleep(5)
+    }
+
+    /** Reading a whole chat costs more than a life does, so the user looks seldom. */
+    async function pause() {
+      for (const end = Date.now() + LOOK_EVERY_MS; Date.now() < end && !state.ending; ) await sleep(10)
     }
 
     async function tend() {
@@ -57,7 +63,7 @@ export async function campaign(name, { seed, faults, size = STAGES[name].size, p
           state.racing = false
         }
       }
-      for (let opened = false; !state.ending; await sleep(name === 'host' ? 400 : 100)) {
+      for (let opened = false; !state.ending; await pause()) {
         try {
           if (!opened) await round.open(host)
           opened = true
@@ -81,7 +87,7 @@ export async function campaign(name, { seed, faults, size = STAGES[name].size, p
         if (state.ending) return
         figures.faults++
         for (const { step } of [...stages.values()].filter(({ type }) => type === 'active')) {
-          figures.during[step.type] = (figures.during[step.type] ?? 0) + 1
+          figures[`cut ${step.type}`] = (figures[`cut ${step.type}`] ?? 0) + 1
         }
         if (!plan.fills) return
         const dies = random.chance(0.3)
@@ -127,5 +133,5 @@ export async function campaign(name, { seed, faults, size = STAGES[name].size, p
   } finally {
     await stage.close()
   }
-  return { ...figures, seconds: Math.round((Date.now() - began) / 1000) }
+  return figures
 }
