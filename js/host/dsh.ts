@@ -31,6 +31,10 @@ export type SessionEvent =
   | { type: 'turn/start'; data: { turn: number } }
   | { type: 'turn/end'; data: { reason: { kind: string; error?: Failure } } }
   | { type: 'user/message'; data: Message }
+  | {
+      type: 'agent/inbox/spliced'
+      data: { target: string; start: number; removedCount?: number; inserted: Message[]; outcome?: 'canceled' }
+    }
   | { type: 'assistant/message'; data: { message: Message; usage?: TokenUsage } }
   | { type: 'tool/call'; data: { callId: string; name: string; arguments: string } }
   | { type: 'model/selection'; data: RoleRoute }
@@ -51,7 +55,12 @@ export interface Agent {
   /** Only in hosts after 0.2.1. */
   model?: { select?(route: RoleRoute): unknown }
   status: 'idle' | 'running'
-  inbox: { nextStep: Message[]; nextTurn: Message[]; remove(messageId: string): boolean }
+  inbox: {
+    nextStep: Message[]
+    nextTurn: Message[]
+    remove(messageId: string): boolean
+    prepend(target: 'next-step', message: Message): void
+  }
   followup(message: Message): void
   steer(message: Message): void
   whenIdle(): Promise<void>

@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import type { Agent, Context, Tool, Undo } from './dsh'
 import type { Engine } from './engine'
 import { log } from './errors'
+import { restoreNotices } from './inbox'
 import { RELAYED, relay } from './relays'
 import { currentTurn, isRoot, type Sessions } from './sessions'
 import { councilTool } from './tools'
@@ -36,6 +37,7 @@ export class Roots {
     // The host holds the session's first step until this listener has returned.
     yield this.ctx.on('agent/created', async ({ agent }) => {
       if (!isRoot(agent)) return
+      restoreNotices(agent)
       const opened = this.#open(agent)
       if (!this.sessions.isLoading(agent)) await Promise.race([opened, sleep(PATIENCE_MS, null, { ref: false })])
     })
