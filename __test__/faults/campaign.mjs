@@ -90,6 +90,7 @@ export async function campaign(name, { seed, faults, size = STAGES[name].size, p
           figures[`cut ${step.type}`] = (figures[`cut ${step.type}`] ?? 0) + 1
         }
         if (!plan.fills) return
+        round.diskWasFull = true
         const dies = random.chance(0.3)
         await fillDisk(stage.home, 50 + random.below(700), dies ? end : undefined)
       }

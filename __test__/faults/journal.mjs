@@ -96,7 +96,7 @@ export class Journal {
   }
 
   /** `shared` lists the accepted tasks that add their name to `shared.txt`, and `mended` those that needed a rework. */
-  checkFiles(repo, { shared, mended }) {
+  checkFiles(repo, { shared, mended, diskWasFull }) {
     const lines = (file) => repo.read(file).split('\n').filter(Boolean)
     const files = [...[...this.accepted].map((name) => `${name}.txt`), ...mended.map((name) => `${name}.ok`)]
     const expected = [...files.map((file) => `?? ${file}`), ...(shared.length ? [' M shared.txt'] : [])]
@@ -106,7 +106,12 @@ export class Journal {
       const [there, told] = [lines(`${name}.txt`), [...(this.written.get(name) ?? [])]]
       // Other lines are from commands whose result never reached the model.
       const kept = there.filter((line) => told.includes(line))
-      assert.deepEqual(kept, told, `${name} wrote ${told}, and its file holds ${there}`)
+      // On a full disk a turn's files may not be measurable, and the task goes on without them.
+      assert.deepEqual(
+        kept,
+        diskWasFull ? told.filter((line) => there.includes(line)) : told,
+        `${name} wrote ${told}, and its file holds ${there}`,
+      )
       assert.ok(there.length && there.every((line) => line.startsWith(`${name}-`)), `${name}'s file holds ${there}`)
     }
   }

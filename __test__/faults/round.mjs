@@ -31,6 +31,7 @@ export class Round {
   journal = new Journal()
   repo = repository({ 'shared.txt': 'start\n' })
   sessions = {}
+  diskWasFull = false
   #lettersLeft = LETTERS
   #reassigned = false
   #groupIsReady = false
@@ -170,7 +171,11 @@ export class Round {
     const names = (jobs) => jobs.map(({ name }) => name)
     assert.deepEqual([...journal.accepted].sort(), names(good).sort())
     const mended = good.filter(({ name, flaw }) => flaw || this.repo.read(`${name}.ok`) !== null)
-    journal.checkFiles(this.repo, { shared: names(good.filter((job) => job.shares)), mended: names(mended) })
+    journal.checkFiles(this.repo, {
+      shared: names(good.filter((job) => job.shares)),
+      mended: names(mended),
+      diskWasFull: this.diskWasFull,
+    })
     for (const [figure, count] of Object.entries(journal.checkMail(notices))) figures[figure] += count
     figures.rounds++
     figures.accepted += good.length
