@@ -5,7 +5,7 @@ import { text } from 'node:stream/consumers'
 import { test } from 'node:test'
 import { part, reject, steps } from './support/council.mjs'
 import { crowdOf, feed, tapStream } from './support/crowd.mjs'
-import { call, fail, hang, say, shell, until, workspace, writeFiles } from './support/index.mjs'
+import { call, fail, hang, say, shell, structured, until, workspace, writeFiles } from './support/index.mjs'
 import { repository } from './support/repository.mjs'
 import { memberOf, newCaptain, teamScript } from './support/team.mjs'
 import { useViews, visit } from './support/views.mjs'
@@ -38,6 +38,57 @@ async function control(name, reason, within = views.page.locator('.cc-detail')) 
   await button(name, dialog).click()
   await dialog.waitFor({ state: 'detached' })
 }
+
+test('roles are set in the page, and a pipeline shows its steps, traces and card', async (t) => {
+  const { host, model, page } = views
+  t.after(() => host.post('/config', { teamRoles: '', teamMaxDepth: '', ocr: '' }))
+  const roleOf = ({ system }) => /You are team_(\w+), a subagent/.exec(system)?.[1]
+  const roles = {
+    code_write: ({ step }) => (step ? 'Written.' : shell('echo "a + b" > add.js')),
+    code_review: () => structured({ verdict: 'pass', scope: ['add.js'] }),
+  }
+  model.script = (request) => (roles[roleOf(request)] ?? teamScript())(request)
+  await host.post('/members', { name: 'Judge', kind: 'deepseek', model: 'deepseek-v4-pro' })
+  const captain = await newCaptain(host, repository({ 'README.md': '# Hi\n' }).dir)
+  await host.prompt(captain.session, 'Hello')
+  await visit(page, captain.session)
+  await tab('Subagents')
+
+  const field = (role, label) => page.getByRole('group', { name: role, exact: true }).getByLabel(label, { exact: true })
+  // The click saves the field that it leaves too, and neither edit may undo the other.
+  await field('team_code_write', 'Max tokens').fill('2k')
+  await field('team_doc', 'Write docs').click()
+  await field('team_code_review', 'Framework').selectOption({ label: 'Member: Judge' })
+  await page.getByRole('switch', { name: 'Use ocr in reviews' }).click()
+  await page.getByText('deepseek · deepseek-v4-pro').waitFor()
+  await until(async () => (await views.state(captain.session)).config.ocr === 'off')
+  await page.getByText('8 of 9 on').waitFor()
+  await field('team_read', 'Max tokens').fill('0')
+  await field('team_read', 'Max tokens').blur()
+  await page.getByRole('alert').getByText('above 0').waitFor()
+
+  model.requests.length = 0
+  await captain.call(['team_run', { pipeline: 'code', prompt: 'Add numbers' }])
+  const [first, last] = [model.requests.find(roleOf), model.requests.findLast(roleOf)]
+  assert.deepEqual([first.body.max_tokens, roleOf(last), last.model], [2000, 'code_review', 'deepseek-v4-pro'])
+  const traces = (within) => within.getByRole('link', { name: 'Trace' })
+  const [download] = await Promise.all([
+    page.waitForEvent('download'),
+    traces(page.locator('[data-council-call=done]')).nth(1).click(),
+  ])
+  assert.match(download.suggestedFilename(), /^review-.*\.md$/)
+  assert.match(await text(await download.createReadStream()), /verdict: pass/)
+
+  await tab('Chat')
+  const digest = (place) => page.locator(`[data-council-digest=${place}]`, { hasText: 'Add numbers' })
+  await digest('tail').getByRole('button').first().click()
+  await traces(digest('tail')).nth(1).waitFor()
+  await page
+    .getByText(/^Completed in/)
+    .last()
+    .click()
+  await digest('card').waitFor({ state: 'attached' })
+})
 
 test('the toggle offers three modes, and team mode has its own welcome', async () => {
   const { page } = views

@@ -10,6 +10,7 @@ import group from './group/group.css'
 import { attachHost, type ClientContext, type SlotOptions } from './host'
 import { lang, t } from './i18n'
 import map from './map/map.css'
+import { ROLE_TOOLS } from './team/roles'
 import team from './team/team.css'
 import controls from './ui/controls.css'
 import fields from './ui/fields.css'
@@ -45,7 +46,8 @@ export function apply(ctx: ClientContext): void {
   seat({ name: 'conversation.view', id: 'council', order: 30, label: () => t('tab.group') }, framed(CouncilView))
   seat({ name: 'conversation.view', id: 'council-team', order: 35, label: () => t('tab.team') }, framed(TeamView))
   seat({ name: 'conversation.input.dock', id: 'council-progress', order: 20 }, framed(CouncilProgress))
-  seat({ name: 'tool.call.toolview', key: 'council_delegate' }, framed(ToolCard))
+  const card = framed(ToolCard)
+  for (const key of ['council_delegate', 'team_run', ...ROLE_TOOLS]) seat({ name: 'tool.call.toolview', key }, card)
   seat({ name: 'conversation.chat.turnTail', id: 'council-tail', order: 40 }, framed(TurnTail))
   seat({ name: 'shell.overlay', id: 'council-roster', order: 60 }, Overlay)
   seat({ name: 'settings.section', id: 'council-roles', order: 21, label: () => t('chain.settings') }, RoleSettings)

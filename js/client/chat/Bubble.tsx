@@ -16,6 +16,7 @@ import { Media } from './Media'
 import { RecordBadge } from './RecordBadge'
 import { Remarks, recordAttributes } from './Remarks'
 import { Tools } from './Tools'
+import { TraceLink } from './TraceLink'
 
 interface BubbleProps {
   record: LiveRecord
@@ -77,6 +78,7 @@ export const Bubble = memo(function Bubble({ record: cell, task, keyed }: Bubble
             {fact}
           </span>
         ))}
+        <TraceLink record={record} />
       </footer>
     </article>
   )

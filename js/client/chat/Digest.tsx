@@ -2,6 +2,7 @@ import { ResumeButton } from '../control/RunControls'
 import { useFold } from '../data/folds'
 import { isBusy, runStatus } from '../data/status'
 import type { Round } from '../data/transcript'
+import { firstLine } from '../format'
 import { openTab } from '../host'
 import { t } from '../i18n'
 import { Tally } from '../map/Tally'
@@ -23,6 +24,8 @@ export function Digest({ round, place }: { round: Round; place: 'card' | 'tail' 
   const busy = isBusy(round)
   const fold = useFold(`${place}:${run.runId}`)
   const rows = fold.open ? rowsOf(round, records.slice(-MOST_ROWS)).filter((row) => row.type !== 'request') : []
+  const labelled = run.way === 'roles' || run.way === 'pipeline'
+  const title = (labelled && firstLine(run.request)) || t(run.way === 'council' ? `digest.${place}` : 'tab.team')
   return (
     <section className="cc-digest" data-council-digest={place}>
       <Fold {...fold}>
@@ -31,7 +34,7 @@ export function Digest({ round, place }: { round: Round; place: 'card' | 'tail' 
             <Avatar key={author.id} face={author} small />
           ))}
         </span>
-        <b className="cc-clip">{run.team?.name ?? t(run.way === 'council' ? `digest.${place}` : 'tab.team')}</b>
+        <b className="cc-clip">{run.team?.name ?? title}</b>
         <span className="cc-facts cc-grow">
           <span>{t('digest.messages', { n: ledger.spoken.size })}</span>
           <Elapsed from={run.startedAt} to={run.endedAt} live={busy && !run.team} />

@@ -1,6 +1,7 @@
 import { memo } from 'react'
 import { RunMeter } from '../budget/RunMeter'
 import { RecordBadge } from '../chat/RecordBadge'
+import { TraceLink } from '../chat/TraceLink'
 import { ExportButton, ResumeButton } from '../control/RunControls'
 import { StopButton } from '../control/StopButton'
 import { useCell } from '../data/cell'
@@ -58,6 +59,7 @@ function StepLine({ record: cell }: { record: LiveRecord }) {
       <span className="cc-muted">{stepName(record.step)}</span>
       <RecordBadge record={cell} plain />
       <span className="cc-facts">
+        <TraceLink record={record} />
         <Elapsed from={record.startedAt} to={record.endedAt} live={isLive(record)} />
         {spend(record.usage).map((fact) => (
           <span key={fact}>{fact}</span>

@@ -1,5 +1,6 @@
 import { useState } from 'react'
 import type { RunId } from '../../wire/RunId'
+import type { StateReply } from '../../wire/StateReply'
 import { useMode, useRole, useSession } from '../data/session'
 import { isArchived } from '../data/status'
 import { hasOlder, type Round } from '../data/transcript'
@@ -8,6 +9,7 @@ import { Archives } from '../team/Archives'
 import { Board } from '../team/Board'
 import { Calls } from '../team/Calls'
 import { Messages } from '../team/Messages'
+import { RoleTools } from '../team/RoleTools'
 import { TeamHeader } from '../team/TeamHeader'
 import { ActionButton, Button } from '../ui/Button'
 import { Tabs } from '../ui/Tabs'
@@ -17,10 +19,10 @@ import { WithRounds } from './WithRounds'
 
 /** The Subagents tab. */
 export function TeamView() {
-  return <Page>{() => <WithRounds>{(rounds) => <Subagents rounds={rounds} />}</WithRounds>}</Page>
+  return <Page>{(state) => <WithRounds>{(rounds) => <Subagents rounds={rounds} state={state} />}</WithRounds>}</Page>
 }
 
-function Subagents({ rounds }: { rounds: Round[] }) {
+function Subagents({ rounds, state }: { rounds: Round[]; state: StateReply }) {
   const session = useSession()
   const [opened, open] = useState<RunId>()
   const [section, setSection] = useState<'board' | 'messages'>('board')
@@ -32,7 +34,17 @@ function Subagents({ rounds }: { rounds: Round[] }) {
   const round = teams.findLast(({ run }) => (opened ? run.runId === opened : !isArchived(run)))
   const team = round?.run.team
   const older = hasOlder(rounds) && <ActionButton action={() => session.loadHistory()}>{t('chat.older')}</ActionButton>
-  if (teams.length + calls.length === 0) return <TeamWelcome offered={mode !== 'team' && !inChain}>{older}</TeamWelcome>
+  if (teams.length + calls.length === 0) {
+    if (mode !== 'team') return <TeamWelcome offered={!inChain}>{older}</TeamWelcome>
+    return (
+      <div className="cc-scroll">
+        <div className="cc-group cc-team">
+          <TeamWelcome offered={false}>{older}</TeamWelcome>
+          <RoleTools state={state} alone />
+        </div>
+      </div>
+    )
+  }
 
   const show = (next: typeof section, member: string | null = null) => {
     setSection(next)
@@ -67,6 +79,7 @@ function Subagents({ rounds }: { rounds: Round[] }) {
             {!opened && calls.length > 0 && <Calls rounds={calls} />}
             {!opened && archives.length > 0 && <Archives rounds={archives} onOpen={turnTo} />}
             {!opened && older}
+            {!opened && mode === 'team' && <RoleTools state={state} />}
           </div>
         </div>
       )}

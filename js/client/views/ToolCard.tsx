@@ -7,7 +7,7 @@ import { Badge } from '../ui/Badge'
 import { Notice } from '../ui/Notice'
 import { useRounds } from './useRounds'
 
-/** A `council_delegate` call: its round, or else what the call replied. */
+/** A call of `council_delegate`, a role tool or `team_run`: its round, or else what the call replied. */
 export function ToolCard({ callId, phase, block }: ToolCardProps) {
   const round = useRounds().rounds?.findLast(({ run }) =>
     block.meta?.runId ? run.runId === block.meta.runId : run.toolCallId === callId,
