@@ -335,12 +335,14 @@ test("a routing edit reaches a dispatched agent's next request, and it keeps its
 test('after a crash a chain is resumed, or is given up by the next dispatch', async () => {
   const { repo, plan } = await project(host)
   const runs = async () => (await host.get(`/chat?sessionId=${plan.id}`)).runs
-  async function crash() {
+  async function crash(failures) {
     const played = stage({ work: [[dispatch('code', 'Make it 42')]], code: [[shell(TEST), hang()]] })
     await plan(dispatch('work', 'Go'))
     await until(async () => {
-      const { tasks } = await host.get(`/chat?sessionId=${plan.id}`)
-      return played.of('code')[0]?.results.length && tasks.some(({ stage }) => JSON.stringify(stage).includes('parked'))
+      const { tasks, chain } = await host.get(`/chat?sessionId=${plan.id}`)
+      const counted = chain.round.failures[TEST]?.count === failures
+      const parked = tasks.some(({ stage }) => JSON.stringify(stage).includes('parked'))
+      return played.of('code')[0]?.results.length && counted && parked
     })
     await host.kill('SIGKILL')
     await host.restart()
@@ -350,7 +352,7 @@ test('after a crash a chain is resumed, or is given up by the next dispatch', as
   }
   await page.goto('about:blank')
 
-  let runId = await crash()
+  let runId = await crash(1)
   let played = stage({ work: [['Nothing is left.']] })
   await plan(dispatch('work', 'Go on'))
   await settled(plan.id)
@@ -358,7 +360,7 @@ test('after a crash a chain is resumed, or is given up by the next dispatch', as
   assert.equal((await host.api('POST', '/runs/resume', { runId })).status, 409)
   assert.deepEqual([played.of('code').length, played.of('plan').length], [0, 1])
 
-  runId = await crash()
+  runId = await crash(2)
   played = stage({ code: [[shell('echo 42 > answer.txt'), shell(TEST), ran(), 'Coded.']], work: [['Verified.']] })
   await host.post('/runs/resume', { runId })
   await settled(plan.id)

@@ -103,7 +103,7 @@ test('each role has only its own tools and its own maxTokens, and can be switche
   assert.deepEqual([replies[5].roles[0].runs, replies[6].ocr.version], [2, '1.2.3'])
   assert.deepEqual(
     replies[6].checks.filter(({ status }) => status !== 'ok').map(({ id }) => id),
-    ['team_vision'],
+    ['team_vision', 'team_lead'],
   )
   assert.equal(rig.model.requests.at(-1).tools.includes('team_doc'), false)
 })

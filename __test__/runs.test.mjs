@@ -134,7 +134,8 @@ for (const kind of AGENTS) {
   })
 }
 
-test('reviewers see what each kind of member was denied', async () => {
+test('reviewers see what each kind of member was denied', async (t) => {
+  await rig.configure(t, { permissionCards: false })
   const group = await rig.group({ kinds: AGENTS, policy: { requireCommander: false } })
   const outside = join(workspace(), 'outside.txt')
   rig.play({ work: ({ step }) => (step ? 'All written.' : write(outside, 'x')) })

@@ -95,7 +95,8 @@ test('R8, W1: three kinds edit one dirty repository at once, with one conflict a
   assert.ok(members.every(({ review }) => review.self.tree && review.self.tree === review.commander.tree))
 })
 
-test('no kind of member can write the user’s files or git from its worktree, and reviewers read its files', async () => {
+test('no kind of member can write the user’s files or git from its worktree, and reviewers read its files', async (t) => {
+  await rig.configure(t, { permissionCards: false })
   const repo = repository({ 'mine.txt': 'mine\n' })
   const group = await rig.group({ kinds: AGENTS, dir: repo.dir, policy: { maxRework: 0 } })
   const tries = [

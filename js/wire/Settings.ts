@@ -54,6 +54,10 @@ fallbacksByKind: { [key in string]: Array<MemberId> },
  */
 autoResume: boolean, 
 /**
+ * Whether a member that wants to go beyond its sandbox may ask. Otherwise that is denied at once.
+ */
+permissionCards: boolean, 
+/**
  * By a role tool's name.
  */
 teamRoles: { [key in string]: RoleSetting }, 

@@ -56,6 +56,8 @@ pub struct Settings {
     pub fallbacks_by_kind: BTreeMap<String, Vec<MemberId>>,
     /// Whether runs that a crash or a restart cut short go on by themselves at the next start.
     pub auto_resume: bool,
+    /// Whether a member that wants to go beyond its sandbox may ask. Otherwise that is denied at once.
+    pub permission_cards: bool,
     /// By a role tool's name.
     pub team_roles: BTreeMap<String, RoleSetting>,
     /// How deep role tools may nest. A role needs 1, and `team_lead` 2.
@@ -107,6 +109,7 @@ impl Default for Settings {
             endpoint_wait_minutes: 30.0,
             fallbacks_by_kind: BTreeMap::new(),
             auto_resume: false,
+            permission_cards: true,
             team_roles: BTreeMap::new(),
             team_max_depth: 2,
             ocr: OcrUse::Auto,

@@ -24,6 +24,8 @@ use crate::store::{Memory, files};
 const LONG_REPORT: usize = 16_000;
 const MAX_FILES: usize = 100;
 const MAX_DENIALS: usize = 20;
+/// Room for both the command and the reason, which comes last.
+const DENIAL_CHARS: usize = 500;
 const MAX_COMMANDS: usize = 200;
 
 /// What an attempt reports that its bubble does not hold.
@@ -127,7 +129,7 @@ impl Context<'_> {
                     mention(&path.to_string_lossy());
                     push_new(&mut seen.lock().wrote, path.clone(), MAX_FILES);
                 }
-                Activity::Denied(what) => push_new(&mut seen.lock().denied, preview(what, 300), MAX_DENIALS),
+                Activity::Denied(what) => push_new(&mut seen.lock().denied, preview(what, DENIAL_CHARS), MAX_DENIALS),
                 Activity::Heard(id) => seen.lock().heard.push(*id),
                 Activity::Ran { command, exit_code, .. } => {
                     let commands = &mut seen.lock().commands;
@@ -173,7 +175,10 @@ impl Context<'_> {
         Outfit {
             toolbox: (!kit.served.is_empty()).then(|| Arc::new(served) as _),
             inbox: Some(self.setting.inbox.clone()),
-            may_ask: self.may_write() && brief.footing != Footing::Throwaway && !self.core.headless,
+            may_ask: self.may_write()
+                && brief.footing != Footing::Throwaway
+                && !self.core.headless
+                && settings.permission_cards,
             has_fallback: brief.has_fallback,
             patience: settings.endpoint_patience(),
             mcp: settings.mcp_servers.chosen(brief.seat.member.mcp.iter().flatten().filter(|_| works)),

@@ -135,7 +135,17 @@ impl Core {
         let _publishing = self.publishing.lock().await;
         let (session, listing) = (run.head.view.session_id.clone(), history::listing(&run));
         let mut round = Round { run, records: Vec::new() };
-        let (rev, round) = self.write(move |tables| Ok((tables.put_round(&mut round, &listing)?, round))).await?;
+        let stored = self.write(move |tables| match tables.head(&round.run.head.view.run_id)? {
+            Some(head) if head.view.status.is_going() => Ok(None),
+            _ => Ok(Some((tables.put_round(&mut round, &listing)?, round))),
+        });
+        let (rev, round) = stored.await?.ok_or_else(|| {
+            error!(
+                NotOwner,
+                "文件已经改好，但另一个 DSH 进程刚接手了这次任务，所以没有记录",
+                "The files were changed, but another DSH process has just taken up the run, so that is not recorded"
+            )
+        })?;
         let mut batch = Batch::default();
         batch.add(round);
         self.feed.publish(&session, Some(rev), batch);

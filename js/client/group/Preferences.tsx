@@ -18,6 +18,7 @@ export function Preferences({ council: { config } }: { council: Council }) {
           save={(defaultMode) => configure({ defaultMode })}
         />
         <SwitchSetting name="autoResume" config={config} />
+        <SwitchSetting name="permissionCards" config={config} />
         <SwitchSetting name="strictDelegate" config={config} />
         <SwitchSetting name="backgroundDelegations" config={config} />
         <SwitchSetting name="reuseAgents" config={config} />
