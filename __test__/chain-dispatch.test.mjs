@@ -333,22 +333,21 @@ test("a routing edit reaches a dispatched agent's next request, and it keeps its
 })
 
 test('after a crash a chain is resumed, or is given up by the next dispatch', async () => {
-  const { repo, plan } = await project(host)
+  const { repo, plan, review } = await project(host)
   const runs = async () => (await host.get(`/chat?sessionId=${plan.id}`)).runs
   async function crash(failures) {
     const played = stage({ work: [[dispatch('code', 'Make it 42')]], code: [[shell(TEST), hang()]] })
     await plan(dispatch('work', 'Go'))
     await until(async () => {
-      const { tasks, chain } = await host.get(`/chat?sessionId=${plan.id}`)
-      const counted = chain.round.failures[TEST]?.count === failures
-      const parked = tasks.some(({ stage }) => JSON.stringify(stage).includes('parked'))
-      return played.of('code')[0]?.results.length && counted && parked
+      const { tasks } = await host.get(`/chat?sessionId=${plan.id}`)
+      return played.of('code')[0]?.results.length && tasks.some(({ stage }) => JSON.stringify(stage).includes('parked'))
     })
+    await until(async () => (await review(status))[0].failures[0]?.count === failures)
     await host.kill('SIGKILL')
     await host.restart()
-    const { runId, status } = (await runs()).at(-1)
-    assert.equal(status, 'interrupted')
-    return runId
+    const run = (await runs()).at(-1)
+    assert.equal(run.status, 'interrupted')
+    return run.runId
   }
   await page.goto('about:blank')
 
